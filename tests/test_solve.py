@@ -8,7 +8,7 @@ from scipy import sparse
 
 import hannan as hn
 import oracles
-from hannan.equilibria import matrix_learning, minimax
+from hannan.equilibria.solvers import matrix_learning, minimax
 
 
 def assert_minimax(matrix, value=None, **options):
@@ -191,7 +191,7 @@ def test_outside_games(corpus):
 
 def test_a_time_limit_does_not_wait_for_highs(monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr("hannan.equilibria.highs.linprog", lambda *_, **__: released.wait(60))
+    monkeypatch.setattr("hannan.equilibria.lp.highs.linprog", lambda *_, **__: released.wait(60))
     monkeypatch.setattr(minimax, "_fits", lambda *_: False)
     found = hn.solve(hn.Game.zero_sum([[3, 0], [0, 1]]), time_limit=0.3)
     released.set()

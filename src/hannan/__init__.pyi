@@ -1,5 +1,6 @@
 from . import adversaries as adversaries
 from . import games as games
+from .base.errors import InputError as InputError
 from .dynamics.agent import Agent as Agent
 from .dynamics.audit import Audit as Audit
 from .dynamics.audit import audit as audit
@@ -19,11 +20,11 @@ from .forecasting.fit import Fit as Fit
 from .forecasting.fit import Oracle as Oracle
 from .forecasting.fit import aggregate as aggregate
 from .formats.files import read_game as read_game
-from .formats.foreign import as_game as as_game
-from .games.continuous import ContinuousGame as ContinuousGame
-from .games.finite import FiniteGame as FiniteGame
-from .games.table import Game as Game
-from .inputs import InputError as InputError
+from .formats.files import write_game as write_game
+from .formats.interop import as_game as as_game
+from .games.continuous.game import ContinuousGame as ContinuousGame
+from .games.finite.game import FiniteGame as FiniteGame
+from .games.finite.table import Game as Game
 from .learners.adahedge import AdaHedge as AdaHedge
 from .learners.bandit import Bandit as Bandit
 from .learners.bandit import Exp3 as Exp3
@@ -54,6 +55,7 @@ from .learners.stoltz_lugosi import StoltzLugosi as StoltzLugosi
 from .learners.tsallis import TsallisINF as TsallisINF
 from .learners.weighted_majority import WeightedMajority as WeightedMajority
 from .saving.results import load as load
+from .saving.results import save as save
 from .studies.checkpoints import play_with_checkpoint as play_with_checkpoint
 from .studies.sweeps import Sweep as Sweep
 from .studies.sweeps import sweep as sweep

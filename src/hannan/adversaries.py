@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
 from hannan.games.stage import Stage, Turn, payoffs_of, rules, strategy_of
 from hannan.numerics.kernel import Kernel
 from hannan.numerics.streams import uniform

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import logging
 import math
@@ -15,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.errors import InputError
+from hannan.base.paths import as_path, require_writable
+from hannan.base.reports import plain
 from hannan.cli import BAD_INPUT
-from hannan.inputs import InputError
-from hannan.paths import as_path, require_writable
-from hannan.text import plain
 
 _READ = ("game", "log", "losses", "forecasts")
 _WRITTEN = ("plot", "output", "save", "state", "checkpoint")
@@ -35,11 +34,9 @@ def run(options: Namespace) -> int:
         compiler = logging.getLogger("hannan.compiler")
         compiler.setLevel(logging.INFO)
         compiler.addHandler(_Compiling())
-    module = "forecasts" if options.command == "aggregate" else "commands"
     try:
         _check_outputs(options)
-        command = getattr(importlib.import_module(f"hannan.cli.{module}"), f"run_{options.command}")
-        result, status = command(options)
+        result, status = options.run(options)
         text = json.dumps(_plain(result.to_dict())) if options.json else repr(result)
     except (InputError, MemoryError) as error:
         print(f"hannan: {plain(str(error)) or 'out of memory'}", file=sys.stderr)

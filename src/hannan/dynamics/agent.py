@@ -8,20 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError, brief
+from hannan.base.limits import require_memory
+from hannan.base.reports import Printable, Report, Table, counted, number
+from hannan.base.savable import Savable
 from hannan.dynamics.solo import checked_bounds, outside, solo_bound, solo_match
 from hannan.engine import loop, phases
 from hannan.engine.match import DRAWN, MIXED
 from hannan.games.stage import Stage
-from hannan.inputs import Floats, InputError, Ints
 from hannan.learners.base import Learner
 from hannan.learners.setting import Seen
 from hannan.numerics.compiler import compiled
 from hannan.numerics.kernel import run
 from hannan.numerics.memory import WORD, address_of, floats_at, ints_at, part
-from hannan.paths import Savable
 from hannan.regret import definitions
-from hannan.text import Printable, Report, Table, counted, number
 
 _MOST_SWAPPED = 128  # actions, beyond which tracking every swap costs more than learning
 _ROW, _PAYOFFS, _ACTION, _N, _LOW, _HIGH, _FRACTIONAL, _LEARNING, _PHASES = range(9)
@@ -84,7 +86,7 @@ class Agent(Printable, Savable):
         else:
             self.actions = tuple(inputs.listed("actions", actions))
         n, self._bandit = len(self.actions), learner.feedback == "bandit"
-        inputs.require_memory(100.0 * n, "so many actions")
+        require_memory(100.0 * n, "so many actions")
         if swap is None:
             own = learner.guarantee.regret if learner.guarantee else "external"
             swap = n <= _MOST_SWAPPED or own != "external"
@@ -166,9 +168,9 @@ class Agent(Printable, Savable):
 
     def _index(self, action: Any) -> int:
         if (isinstance(action, np.ndarray) and action.ndim) or action not in self.actions:
-            raise InputError(f"{inputs.brief(action)} is not one of the agent's actions")
+            raise InputError(f"{brief(action)} is not one of the agent's actions")
         if not self._strategy[index := self.actions.index(action)] > 0:
-            raise InputError(f"the strategy gave the action {inputs.brief(action)} no probability")
+            raise InputError(f"the strategy gave the action {brief(action)} no probability")
         return index
 
     def regret(self, kind: str = "external") -> float:

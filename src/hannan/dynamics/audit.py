@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.reports import Printable, Report, counted
 from hannan.dynamics.continuous_run import ContinuousRun
 from hannan.dynamics.finite_run import FiniteRun
-from hannan.dynamics.logs import actions_in
 from hannan.engine.match import Match
 from hannan.engine.seating import continuous_plan, finite_plan
-from hannan.formats.foreign import AnyGame, as_game
-from hannan.games.finite import FiniteGame
-from hannan.inputs import Floats
+from hannan.formats.interop import as_game
+from hannan.formats.logs import actions_in
+from hannan.games.finite.game import FiniteGame
+from hannan.games.kinds import AnyGame
 from hannan.regret.deviation import Deviation
-from hannan.text import Printable, Report, counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from hannan.adversaries import ChargeFavorite, ChargeLeader, FairCoins
+from hannan.base.errors import InputError
+from hannan.base.inputs import count
 from hannan.dynamics.play import begin
 from hannan.dynamics.replay import Replay, replay
-from hannan.games.table import Game
-from hannan.inputs import InputError, count
+from hannan.games.finite.table import Game
 from hannan.learners.base import EXPECTED, LIKELY, Learner
 from hannan.learners.python_object import PythonObject, as_player, strategy_of
 

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.limits import require_memory
+from hannan.base.reports import MOST_ROWS, Report, Table, number
 from hannan.dynamics.run import END, Run
 from hannan.engine.seating import teams
-from hannan.games.continuous import ContinuousGame
-from hannan.inputs import Floats, InputError, require_memory
+from hannan.games.continuous.game import ContinuousGame
 from hannan.learners.setting import Seen
 from hannan.regret.certificate import Certificate, certify
 from hannan.regret.deviation import Deviation
-from hannan.text import MOST_ROWS, Report, Table, number
 
 
 class ContinuousRun(Run):

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.dynamics.run import Run
 from hannan.engine.phases import EARNED, SCORES
 from hannan.engine.seating import finite_settings
-from hannan.games.finite import FiniteGame
-from hannan.games.table import own_axis_last
-from hannan.inputs import Floats, InputError
+from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.table import own_axis_last
 from hannan.learners.setting import Seen
 from hannan.regret import definitions
 from hannan.regret.deviation import Deviation, best_action, best_swap
-from hannan.text import MOST_ROWS, Report, Table, counted, number
 
 
 class FiniteRun(Run):

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.errors import InputError
 from hannan.dynamics.continuous_run import ContinuousRun
 from hannan.dynamics.finite_run import FiniteRun
 from hannan.dynamics.run import Run
 from hannan.engine.loop import Progress
 from hannan.engine.match import Match
 from hannan.engine.seating import continuous_plan, finite_plan
-from hannan.formats.foreign import AnyGame, as_game
-from hannan.games.finite import FiniteGame
-from hannan.inputs import InputError
+from hannan.formats.interop import as_game
+from hannan.games.finite.game import FiniteGame
+from hannan.games.kinds import AnyGame
 from hannan.learners.base import Learner
 from hannan.learners.catalog import is_built_in
 from hannan.learners.python_object import as_player

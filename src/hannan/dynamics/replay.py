@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan import inputs
 from hannan.adversaries import Adversary
+from hannan.base import inputs
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError
+from hannan.base.limits import require_memory
+from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.dynamics.solo import checked_bounds, require_within, solo_bound, solo_match
 from hannan.engine.loop import marks_between
 from hannan.engine.match import DRAWN
 from hannan.games.stage import Stage, Turn, payoffs_of, rules
-from hannan.inputs import Floats, InputError, Ints
 from hannan.learners.base import Guarantee, Learner
 from hannan.learners.python_object import as_player
 from hannan.learners.setting import Seen
@@ -24,7 +27,6 @@ from hannan.numerics import streams
 from hannan.numerics.memory import WIDTH, aligned, floats_at
 from hannan.numerics.packs import load, store
 from hannan.regret import definitions
-from hannan.text import Printable, Report, Table, counted, number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +69,7 @@ def replay(
     if isinstance(losses, Adversary):
         if rounds is None or policies is not None or (low, high) != (0, 1):
             raise InputError("an adversary needs rounds=, and takes neither bounds nor policies")
-        inputs.require_memory(24.0 * rounds * losses.actions, "the replay", "use fewer rounds")
+        require_memory(24.0 * rounds * losses.actions, "the replay", "use fewer rounds")
         table, stage = (
             np.empty((rounds, losses.actions)),
             losses.stage(streams.keys(seed, 1, 3)[0, 2]),
@@ -102,7 +104,7 @@ def _within(losses: Any, rounds: int | None, bounds: tuple[float, float]) -> Flo
         raise InputError(f"losses must be a (rounds, actions) table, not shape {table.shape}")
     if rounds is not None and rounds > len(table):
         raise InputError(f"rounds is {rounds}, but the table has only {len(table)} rows")
-    inputs.require_memory(16 * table[:rounds].size, "the replay", "use fewer rounds")
+    require_memory(16 * table[:rounds].size, "the replay", "use fewer rounds")
     table, given = aligned(*table[:rounds].shape), table
     table[:] = given[:rounds]
     require_within(table, bounds, "losses[{}, {}]".format)

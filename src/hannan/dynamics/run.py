@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.limits import require_memory
+from hannan.base.reports import MOST_ROWS, Printable, Report, Table, counted, spread
+from hannan.base.savable import Savable
 from hannan.engine.loop import Progress
 from hannan.engine.match import Match
-from hannan.inputs import Floats, InputError
 from hannan.learners.base import LIKELY, Learner
-from hannan.paths import Savable
 from hannan.regret import definitions
 from hannan.regret.certificate import Certificate
 from hannan.regret.deviation import Deviation
-from hannan.text import MOST_ROWS, Printable, Report, Table, counted, spread
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -139,7 +141,7 @@ class Run(Printable, Savable):
     def _columns(self, when: slice) -> dict[str, Any]:
         marks = self._match.marks[when, None]
         shape = self.runs, len(marks), len(self.game.shape)
-        inputs.require_memory(300.0 * np.prod(shape), "the frame", "play fewer runs")
+        require_memory(300.0 * np.prod(shape), "the frame", "play fewer runs")
         columns = {
             "run": np.arange(self.runs)[:, None, None],
             "round": marks,

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
 from hannan.engine.match import Match, Plan, Seat
 from hannan.games.stage import Stage
-from hannan.inputs import Floats, InputError
 from hannan.learners.base import Learner
 from hannan.learners.setting import Seen, Setting
 
@@ -19,7 +20,7 @@ def checked_bounds(bounds: Any) -> tuple[float, float]:
     ends = inputs.finite("bounds", bounds)
     low, high = ends.tolist() if ends.shape == (2,) else (0, 0)
     if not 1e-200 < high - low < 1e200:
-        raise InputError(f"bounds must be (low, high) with low < high, not {inputs.brief(bounds)}")
+        raise InputError(f"bounds must be (low, high) with low < high, not {brief(bounds)}")
     return low, high
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from hannan.inputs import Floats, Ints
+from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.kernel import Callback, Kernel
 from hannan.numerics.memory import WIDTH, WORD, address_of, aligned, call, floats_at

@@ -10,10 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError
+from hannan.base.inputs import count
+from hannan.base.limits import require_memory
 from hannan.engine import loop, phases
 from hannan.engine.loop import Phase, Progress
 from hannan.games.stage import Stage
-from hannan.inputs import Floats, InputError, Ints, count, require_memory
 from hannan.learners.step import SEAT, Program
 from hannan.numerics import streams
 from hannan.numerics.kernel import Callback, run

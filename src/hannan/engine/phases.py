@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.games.finite.lookup import product_without
 from hannan.games.stage import Turn, rules, strategy_of
-from hannan.games.table import product_without
-from hannan.inputs import Floats
 from hannan.numerics.compiler import inline, view
 from hannan.numerics.kernel import Kernel, record
 from hannan.numerics.memory import WIDTH, WORD, address_of, floats_at, ints_at, part

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.errors import InputError
 from hannan.engine.match import DRAWN, MIXED, POINT, Plan, Seat
-from hannan.games.continuous import ContinuousGame
-from hannan.games.finite import MOST_AXES, FiniteGame
-from hannan.games.table import Game
-from hannan.inputs import InputError
+from hannan.games.continuous.game import ContinuousGame
+from hannan.games.finite.game import MOST_AXES, FiniteGame
+from hannan.games.finite.table import Game
 from hannan.learners.base import Learner
 from hannan.learners.catalog import is_built_in
 from hannan.learners.setting import Box, Setting

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
-from hannan.formats.foreign import AnyGame, as_game
-from hannan.games.continuous import ContinuousGame
-from hannan.games.finite import FiniteGame
-from hannan.games.table import own_axis_last
-from hannan.inputs import Floats, InputError
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.reports import Printable, Report, Table, number
+from hannan.formats.interop import as_game
+from hannan.games.continuous.game import ContinuousGame
+from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.table import own_axis_last
+from hannan.games.kinds import AnyGame
 from hannan.regret import definitions
 from hannan.regret.deviation import Deviation, best_action, best_swap
-from hannan.text import Printable, Report, Table, number
 
 
 class Mixture(NamedTuple):

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan.games.table import Game
-from hannan.inputs import Floats, Ints
+from hannan.base.arrays import Floats, Ints
+from hannan.games.finite.table import Game
 from hannan.numerics.compiler import compiled
 
 

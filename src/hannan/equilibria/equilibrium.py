@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.reports import MOST_ROWS, Printable, Report, Table, number
+from hannan.base.savable import Savable
 from hannan.equilibria.checking import ContinuousCheck, FiniteCheck, Mixture
-from hannan.inputs import Floats, InputError
-from hannan.paths import Savable
-from hannan.text import MOST_ROWS, Printable, Report, Table, number
 
 _NAMES = {"nash": "Nash", "correlated": "correlated", "coarse": "coarse correlated"}
 _DUST = 1e-7  # probabilities below this are not listed

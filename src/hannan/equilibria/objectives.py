@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
-from hannan.games.table import Game
-from hannan.inputs import Floats, InputError
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.games.finite.table import Game
 
 
 class Objective(NamedTuple):

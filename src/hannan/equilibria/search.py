@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 
 
 class Candidate(NamedTuple):

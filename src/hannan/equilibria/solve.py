@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.errors import InputError
 from hannan.equilibria.checking import Mixture, examine, product
 from hannan.equilibria.equilibrium import ConvergenceError, Equilibrium
-from hannan.equilibria.minimax import minimax
 from hannan.equilibria.objectives import Objective, objective
 from hannan.equilibria.search import DEADLINE, Candidate, Search
+from hannan.equilibria.solvers.minimax import minimax
 from hannan.equilibria.warm_start import carried_over
-from hannan.formats.foreign import AnyGame, as_game
-from hannan.games.continuous import ContinuousGame
-from hannan.games.finite import FiniteGame
-from hannan.games.table import Game
-from hannan.games.zero_sum import ZeroSumGame
-from hannan.inputs import InputError
+from hannan.formats.interop import as_game
+from hannan.games.continuous.game import ContinuousGame
+from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.table import Game, ZeroSumGame
+from hannan.games.kinds import AnyGame
 from hannan.regret.definitions import concept_name
 
 
@@ -153,7 +153,7 @@ def _entropy(play: Any) -> float:
 def _search(game: AnyGame, concept: str, goal: Objective | None, tol: float, start: Any) -> Search:
     # Solvers load on demand, as most need SciPy and a small matrix game does not.
     if isinstance(game, ContinuousGame):
-        from hannan.equilibria.continuous import continuous_nash
+        from hannan.equilibria.solvers.continuous import continuous_nash
 
         return continuous_nash(game, start and start.play)
     strategies = start and start.strategies
@@ -163,23 +163,23 @@ def _search(game: AnyGame, concept: str, goal: Objective | None, tol: float, sta
         )
         if not goal:
             return minimax(duel, tol, strategies)
-        from hannan.equilibria.evenness import even_minimax
+        from hannan.equilibria.solvers.max_entropy import even_minimax
 
         return even_minimax(duel, tol)
     if not (isinstance(game, Game) and goal):
         return _any_equilibrium(game, concept, tol, start)
     if goal.worth is None:
-        from hannan.equilibria.evenness import even_correlated
+        from hannan.equilibria.solvers.max_entropy import even_correlated
 
         return even_correlated(game, concept == "coarse")
-    from hannan.equilibria.correlated import best_equilibrium
+    from hannan.equilibria.solvers.correlated import best_equilibrium
 
     return best_equilibrium(game, concept == "coarse", goal.worth, tol, start and start.joint)
 
 
 def _any_equilibrium(game: FiniteGame, concept: str, tol: float, start: Any) -> Search:
     """A Nash equilibrium is also correlated and coarse, so it is a way to those too."""
-    from hannan.equilibria import correlated, logit, structured
+    from hannan.equilibria.solvers import correlated, logit, structured
 
     strategies = start and start.strategies
     if start:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.errors import InputError, brief
 from hannan.equilibria.checking import ContinuousCheck, FiniteCheck, Mixture
 from hannan.equilibria.equilibrium import Equilibrium
-from hannan.formats.foreign import AnyGame
-from hannan.games.continuous import ContinuousGame
-from hannan.inputs import InputError, brief
+from hannan.games.continuous.game import ContinuousGame
+from hannan.games.kinds import AnyGame
 
 
 def carried_over(earlier: Any, game: AnyGame) -> FiniteCheck | ContinuousCheck:

@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.reports import Printable, Report, Table, counted, number
+from hannan.base.savable import Savable
 from hannan.forecasting.data import Forecasts, by_name, checked, gathered, numbers_in, require_order
 from hannan.forecasting.ledger import Ledger
 from hannan.forecasting.losses import PINBALL, Loss
 from hannan.forecasting.rules import as_rules, rule_name
 from hannan.forecasting.state import Method, State
 from hannan.formats.frames import is_frame
-from hannan.inputs import Floats, InputError
-from hannan.paths import Savable
-from hannan.text import Printable, Report, Table, counted, number
 
 
 class Aggregator(Printable, Savable):

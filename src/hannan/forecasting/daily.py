@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.forecasting.aggregator import Aggregator
 from hannan.forecasting.data import Forecasts
 from hannan.forecasting.fit import Fit, when
 from hannan.forecasting.ledger import DATES, Ledger
-from hannan.inputs import Floats, InputError
 
 _START_OVER = "give the whole history, or delete the state"
 

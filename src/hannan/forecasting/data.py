@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.limits import require_memory
 from hannan.forecasting.losses import Loss
 from hannan.formats.frames import is_frame, is_pandas
 from hannan.formats.series import counts_rounds, require_forward, with_hours
-from hannan.inputs import Floats, InputError, brief
 from hannan.numerics.compiler import compiled
 
 LARGEST = 1e100
@@ -130,7 +132,7 @@ def _from_frame(frame: Any, y: Any) -> Forecasts:
         require_order(dates, "row {}".format)
     for name, counts in counters.items() if dates is None else ():
         require_forward(name, counts)
-    inputs.require_memory(24 * len(frame) * len(experts), "the forecasts")
+    require_memory(24 * len(frame) * len(experts), "the forecasts")
     x = np.empty((len(experts), len(frame)))
     for line, name in zip(x, experts, strict=True):
         line[:] = columns[name]

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.forecasting import oracles
 from hannan.forecasting.aggregator import Aggregator
 from hannan.forecasting.data import Forecasts, gathered
 from hannan.forecasting.losses import SQUARE, Loss
 from hannan.forecasting.rules import rule_name
 from hannan.forecasting.state import Method
-from hannan.inputs import Floats, InputError
-from hannan.text import Printable, Report, Table, counted, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 
 ROUNDS, DATES = 64, 2000  # how many of the latest are kept
 

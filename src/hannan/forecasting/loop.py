@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from hannan.base.arrays import Floats, Ints
 from hannan.forecasting.losses import OWN, loss_at
-from hannan.inputs import Floats, Ints
 from hannan.learners.second_order import SQUARES
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import WIDTH, WORD, address_of, call, floats_at, part

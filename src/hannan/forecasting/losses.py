@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import Floats, InputError
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.numerics.compiler import compiled, inline
 
 NAMES = ("square", "absolute", "percentage", "pinball", "log")

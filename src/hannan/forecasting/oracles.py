@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats, Ints
+from hannan.base.limits import require_memory
 from hannan.forecasting.losses import ABSOLUTE, PERCENTAGE, PINBALL, SQUARE, Loss
-from hannan.inputs import Floats, Ints, require_memory
 from hannan.numerics.compiler import compiled
 
 _SUBSET = 2000  # rounds in a first linear program

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from hannan.inputs import InputError, listed
+from hannan.base.errors import InputError
+from hannan.base.inputs import listed
 from hannan.learners.base import Learner
 from hannan.learners.catalog import as_base
 from hannan.learners.second_order import BOA, MLPoly

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.limits import require_memory
 from hannan.forecasting import loop
 from hannan.forecasting.losses import OWN, Loss
-from hannan.inputs import Floats, InputError
 from hannan.learners.base import Learner
 from hannan.learners.second_order import BOA, MLPoly, SecondOrder
 from hannan.learners.setting import Setting
@@ -39,7 +41,7 @@ class State:
         self.method, self.rounds = method, 0
         k, m, slots = len(method.prior), len(method.rules), method.delay + method.block
         width = padded(k) + padded(m) + WIDTH
-        inputs.require_memory(16.0 * slots * width, "the waiting rounds", "use a shorter delay")
+        require_memory(16.0 * slots * width, "the waiting rounds", "use a shorter delay")
         self._kept: list[Any] = [np.zeros(1, record("n"))]
         self._failures: list[Any] = []
         rows, table = [np.zeros(WIDTH)], []  # the first pack carries arguments to a user's loss

@@ -9,10 +9,11 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from hannan.games.table import Game
-from hannan.games.zero_sum import ZeroSumGame
-from hannan.inputs import InputError, brief, flag, require_memory
-from hannan.paths import damaged, opened_zip
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import flag
+from hannan.base.limits import require_memory
+from hannan.base.paths import damaged, opened_zip
+from hannan.games.finite.table import Game, ZeroSumGame
 
 _ORDERED = re.compile(r"(payoffs?_?)?[A-Za-z]|\D*\d+")
 _LABELS = ("players", "title", "actions_")

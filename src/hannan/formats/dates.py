@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from hannan.inputs import InputError, brief, choice
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice
 
 ORDERS = ("dmy", "mdy")
 

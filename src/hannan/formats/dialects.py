@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from hannan.base.errors import InputError
 from hannan.formats.numbers import is_value
-from hannan.inputs import InputError
 
 SPACE = " "
 _MARKS = "\t;,|"

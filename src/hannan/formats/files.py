@@ -7,10 +7,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+from hannan.base.errors import InputError
+from hannan.base.inputs import choice
+from hannan.base.paths import about, as_path, replacing
 from hannan.formats import arrays, gam, nfg, tables
-from hannan.games.table import Game
-from hannan.inputs import InputError, choice
-from hannan.paths import about, as_path, replacing
+from hannan.games.finite.table import Game
+from hannan.games.kinds import AnyGame
 
 FORMATS: dict[str, Any] = {
     ".nfg": nfg,
@@ -65,7 +67,8 @@ def read_game(
     return game
 
 
-def write_game(game: Game, path: str | os.PathLike[str], layout: str | None = None) -> None:
+def write_game(game: AnyGame, path: str | os.PathLike[str], *, layout: str | None = None) -> None:
+    """Write a game in the format that the extension names. `game.write(path)` does the same."""
     choice("file format", as_path(path).suffix.lower(), FORMATS)
     with replacing(path) as draft:
-        _call("write", draft, game, layout=layout)
+        _call("write", draft, game.tabulate(), layout=layout)

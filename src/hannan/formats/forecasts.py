@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.formats.dates import dates_in, is_date, order_shown
 from hannan.formats.numbers import is_missing, is_number, number
 from hannan.formats.series import (
@@ -20,7 +22,6 @@ from hannan.formats.series import (
     with_hours,
 )
 from hannan.formats.sheet import Sheet, label_of
-from hannan.inputs import Floats, InputError
 
 _CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d*)?))?")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from hannan.base.errors import InputError
 from hannan.formats.sheet import Sheet, guarded, joined
-from hannan.inputs import InputError
 
 
 def is_frame(value: Any) -> bool:

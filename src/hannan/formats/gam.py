@@ -6,12 +6,12 @@ import itertools
 import re
 from pathlib import Path
 
+from hannan.base.errors import InputError
+from hannan.base.paths import read_text, write_lines
 from hannan.formats.numbers import spelled
 from hannan.formats.stream import cells_of, error_at, numbers_from
-from hannan.games.finite import MOST_AXES
-from hannan.games.table import Game
-from hannan.inputs import InputError
-from hannan.paths import read_text, write_lines
+from hannan.games.finite.game import MOST_AXES
+from hannan.games.finite.table import Game
 
 _COUNT = re.compile(r"\s*+([0-9]{1,30})(?!\S)")
 

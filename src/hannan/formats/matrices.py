@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice
 from hannan.formats.arrays import from_matrix
 from hannan.formats.numbers import (
     any_number,
@@ -24,9 +27,7 @@ from hannan.formats.numbers import (
     spelled,
 )
 from hannan.formats.sheet import Sheet, label_of
-from hannan.games.table import Game
-from hannan.games.zero_sum import ZeroSumGame
-from hannan.inputs import Floats, InputError, brief, choice
+from hannan.games.finite.table import Game, ZeroSumGame
 
 LABELS = {"none": (0, 0), "columns": (1, 0), "rows": (0, 1), "both": (1, 1)}
 CORNER = " \\ "

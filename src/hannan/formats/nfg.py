@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.paths import read_text, write_lines
 from hannan.formats.numbers import number, spelled
 from hannan.formats.stream import cells_of, error_at, numbers_from, word_error
-from hannan.games.table import Game
-from hannan.inputs import Floats, InputError, brief
-from hannan.paths import read_text, write_lines
+from hannan.games.finite.table import Game
 
 _STRING = r'"(?:\\"|[^"])*+"'
 _TOKEN = re.compile(rf'[\s,]*+({_STRING}|[{{}}]|[^\s{{}}",]++|"?)')

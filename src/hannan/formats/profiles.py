@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError, brief
 from hannan.formats.numbers import is_missing, is_value
 from hannan.formats.series import named_after
 from hannan.formats.sheet import Sheet, label_of
-from hannan.games.finite import MOST_AXES
-from hannan.games.table import Game
-from hannan.inputs import Floats, InputError, Ints, brief
+from hannan.games.finite.game import MOST_AXES
+from hannan.games.finite.table import Game
 
 _PAYOFF = re.compile(r"pay-?off|utility|reward|profit|^[uvr][ _]?\d+$", re.IGNORECASE)
 

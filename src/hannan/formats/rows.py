@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from hannan.base.inputs import choice
+from hannan.base.paths import write_lines
 from hannan.formats.sheet import guarded
-from hannan.inputs import choice
-from hannan.paths import write_lines
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " "}
 _NEEDS_QUOTES = re.compile(r'[\s,;|"()]')

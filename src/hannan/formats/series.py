@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice, floats
 from hannan.formats.sheet import Sheet, label_of, read_sheet
-from hannan.inputs import Floats, InputError, brief, choice, floats
 
 _INDEX = re.compile(r"|unnamed: 0|#|t|id|row|index|round|step|period|time|hour|day|week|month|year")
 _DATE = re.compile(r"ds|timestamp|(\w+[ _])?date([ _]?time)?")

@@ -14,6 +14,11 @@ from typing import Any
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice
+from hannan.base.paths import read_text
+from hannan.base.reports import counted
 from hannan.formats import dialects
 from hannan.formats.dialects import SPACE
 from hannan.formats.numbers import (
@@ -24,9 +29,6 @@ from hannan.formats.numbers import (
     is_value,
     number,
 )
-from hannan.inputs import Floats, InputError, brief, choice
-from hannan.paths import read_text
-from hannan.text import counted
 
 _SAMPLE, _SAMPLED_LENGTH = 40, 400
 _FILLED = re.compile(r'[^\s;,|"]')

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.limits import require_memory
 from hannan.formats.numbers import number
-from hannan.games.finite import MOST_AXES
-from hannan.inputs import Floats, InputError, brief, require_memory
+from hannan.games.finite.game import MOST_AXES
 
 _WORD, _PIECE = re.compile(r"\S+"), 2**16
 

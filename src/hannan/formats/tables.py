@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from hannan.base.errors import InputError
+from hannan.base.inputs import choice
 from hannan.formats import matrices, profiles
 from hannan.formats.rows import write_rows
 from hannan.formats.sheet import Sheet, read_sheet
-from hannan.games.table import Game
-from hannan.inputs import InputError, choice
+from hannan.games.finite.table import Game
 
 LAYOUTS = ("matrix", "pairs", "profiles")
 

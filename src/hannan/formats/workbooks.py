@@ -14,8 +14,10 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
-from hannan.inputs import InputError, choice, require_memory
-from hannan.paths import opened_zip
+from hannan.base.errors import InputError
+from hannan.base.inputs import choice
+from hannan.base.limits import require_memory
+from hannan.base.paths import opened_zip
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 2**20, 2**14, 32_767
 _UNCOMPUTED = "#UNCOMPUTED!"

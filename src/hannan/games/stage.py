@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.inputs import Floats, Ints
+from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import inline, view
 from hannan.numerics.kernel import Callback, Kernel, record, run
 from hannan.numerics.memory import WIDTH, WORD, aligned, as_aligned, floats_at, ints_at, part

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
 from hannan.learners.base import EXPECTED, LIKELY, Guarantee, Learner, Tuned, log_deviations
 from hannan.learners.catalog import as_base
 from hannan.learners.hedge import Hedge

@@ -6,18 +6,16 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import InputError
+import hannan
+from hannan.base import inputs
+from hannan.base.errors import InputError
+from hannan.base.specs import hyphenated
 from hannan.learners.setting import RISK, Schedule, Seen, Setting
 from hannan.learners.step import Program
-from hannan.specs import hyphenated
-
-if TYPE_CHECKING:
-    from hannan.dynamics.agent import Agent
 
 SURE, EXPECTED, LIKELY = "sure", "in expectation", "with high probability"
 
@@ -116,11 +114,9 @@ class Learner:
         seed: int | None = None,
         bounds: tuple[float, float] = (0.0, 1.0),
         swap: bool | None = None,
-    ) -> Agent:
+    ) -> hannan.Agent:
         """An `Agent` that learns this way, to step by hand."""
-        from hannan.dynamics.agent import Agent
-
-        return Agent(self, actions, seed=seed, bounds=bounds, swap=swap)
+        return hannan.Agent(self, actions, seed=seed, bounds=bounds, swap=swap)
 
     def bound(self, actions: int, rounds: int, best_loss: float | None = None) -> float | None:
         """The value of the guarantee after `rounds` rounds of losses in [0, 1], or None.

@@ -8,8 +8,8 @@ import pkgutil
 from typing import Any
 
 import hannan
-from hannan import specs
-from hannan.inputs import InputError, brief
+from hannan.base import specs
+from hannan.base.errors import InputError, brief
 from hannan.learners.base import Learner
 
 

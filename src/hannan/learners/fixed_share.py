@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import InputError
+from hannan.base import inputs
+from hannan.base.errors import InputError
 from hannan.learners.base import ExponentialWeights
 from hannan.learners.setting import Seen, Setting, scheduled
 from hannan.learners.step import Program, Step, kernel, zeros

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import Floats, InputError
+from hannan.base import inputs
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.learners.base import Guarantee, Tuned
 from hannan.learners.setting import Box, Schedule, Seen, Setting, scheduled
 from hannan.learners.step import Program, Step, kernel, zeros

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from hannan import inputs
-from hannan.inputs import InputError
+from hannan.base import inputs
+from hannan.base.errors import InputError
 from hannan.learners.base import Learner
 from hannan.learners.setting import Setting
 from hannan.learners.step import Program, Step, kernel, zeros

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 from hannan.learners.base import ExponentialWeights
 from hannan.learners.setting import Schedule, Seen, Setting, scheduled
 from hannan.learners.step import Program, Step, kernel, zeros

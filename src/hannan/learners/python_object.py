@@ -7,8 +7,8 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
-from hannan import inputs
-from hannan.inputs import InputError
+from hannan.base import inputs
+from hannan.base.errors import InputError
 from hannan.learners.base import Learner
 from hannan.learners.catalog import as_learner
 from hannan.learners.setting import Setting

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import Floats
+from hannan.base import inputs
+from hannan.base.arrays import Floats
 from hannan.learners.base import Guarantee, Learner
 from hannan.learners.setting import Seen, Setting
 from hannan.learners.step import Program, Step, kernel, zeros

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.inputs import Floats, InputError, each
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
+from hannan.base.inputs import each
 from hannan.numerics.compiler import inline
 
 RISK = 0.05  # the chance that a high-probability bound fails

@@ -10,7 +10,10 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hannan.inputs import Floats, InputError, Ints, floats, require_memory
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError
+from hannan.base.inputs import floats
+from hannan.base.limits import require_memory
 from hannan.numerics.compiler import inline
 from hannan.numerics.kernel import Callback, Kernel, record
 from hannan.numerics.memory import (

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
 from hannan.learners.base import LIKELY, ExponentialWeights, Guarantee
 from hannan.learners.setting import Seen, Setting, scheduled
 from hannan.learners.step import Program, Step, kernel, zeros

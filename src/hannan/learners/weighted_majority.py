@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
 from hannan.learners.base import ExponentialWeights
 from hannan.learners.setting import Schedule, Seen, Setting, scheduled
 from hannan.learners.step import Program, Step, kernel, zeros

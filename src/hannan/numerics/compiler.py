@@ -8,7 +8,6 @@ import hashlib
 import logging
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -17,6 +16,8 @@ from numba.core.caching import FunctionCache
 from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from hannan.base.sources import sources_behind
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,7 +39,7 @@ def view(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """An entry point that Python calls: cached on disk, and free of the interpreter lock."""
-    function = specialized(function, function.__qualname__)
+    function = specialized(function, function.__qualname__, function.__module__)
     return _cached(numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function), function)
 
 
@@ -64,23 +65,24 @@ def _cached(made: Any, function: Any) -> Any:
     return made
 
 
-def specialized(function: Any, name: str, **constants: Any) -> Any:
+def specialized(function: Any, name: str, defined_in: str, **constants: Any) -> Any:
     """A copy of `function` with some of its globals bound, and a cache file of its own.
 
     Numba watches only the file that defines a function, and names the cache after the function.
-    With a digest of the whole package in that name, no upgrade can meet stale code.
+    That name has a digest of the module `defined_in` and of all that it imports, so no upgrade
+    can meet stale code.
     """
     scope = {**function.__globals__, **constants} if constants else function.__globals__
     copy = types.FunctionType(function.__code__, scope, function.__name__)
-    copy.__qualname__, copy.__doc__ = f"{name}_{_digest()}", function.__doc__
+    copy.__qualname__, copy.__doc__ = f"{name}_{_digest(defined_in)}", function.__doc__
     return copy
 
 
 @functools.cache
-def _digest() -> str:
+def _digest(module: str) -> str:
     digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    for source in sources_behind(module):
+        digest.update(source)
     return digest.hexdigest()[:12]
 
 

@@ -23,7 +23,7 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError
 
-from hannan.inputs import InputError
+from hannan.base.errors import InputError
 from hannan.numerics.compiler import c_function, inline, specialized
 from hannan.numerics.memory import WIDTH, WORD, viewer
 
@@ -90,18 +90,21 @@ class Kernel:
 
     @cached_property
     def function(self) -> Any:
-        name = f"{str(self.body.__module__).removeprefix('hannan.')}.{self.body.__name__}"
+        module = str(self.body.__module__)
+        name = f"{module.removeprefix('hannan.')}.{self.body.__name__}"
         # Others' code may allocate and has its indices checked. It is not cached, since nothing
         # tells when what it calls has changed.
         wrap: Any = inline if self.built_in else numba.njit(error_model="numpy", boundscheck=True)
         do = wrap(self.body)
         if self.unpack:
-            do = wrap(specialized(_unpacked, f"{name}.unpacked", body=do, unpack=self.unpack))
-        loop = specialized(_loop, name, jobs_at=viewer(numba.from_dtype(self.job)), do=do)
+            do = wrap(
+                specialized(_unpacked, f"{name}.unpacked", module, body=do, unpack=self.unpack)
+            )
+        loop = specialized(_loop, name, module, jobs_at=viewer(numba.from_dtype(self.job)), do=do)
         if self.built_in:
             return c_function(loop, _SIGNATURE)
         try:
-            guarded = specialized(_guarded_loop, f"{name}.guarded", body=wrap(loop))
+            guarded = specialized(_guarded_loop, f"{name}.guarded", module, body=wrap(loop))
             return numba.cfunc(_SIGNATURE)(guarded)
         except NumbaError as error:
             raise compile_error(self.body.__name__, error) from None

@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 
 WORD = 8  # bytes in a float64, an int64 and an address
 WIDTH = 8  # words in a pack, and in a cache line

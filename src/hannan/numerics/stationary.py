@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 from hannan.numerics.compiler import inline
 from hannan.numerics.memory import WIDTH, part
 from hannan.numerics.packs import load, store

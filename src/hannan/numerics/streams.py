@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.inputs import Floats, Ints
+from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import inline
 from hannan.numerics.memory import WIDTH
 from hannan.numerics.packs import count_at_most, if_below, load, max_of, running_sum

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 from hannan.numerics.compiler import inline, view
 from hannan.numerics.memory import WIDTH, address_of, floats_at, part
 from hannan.numerics.packs import (

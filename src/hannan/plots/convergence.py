@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from hannan.inputs import Floats, Ints
+from hannan.base.arrays import Floats, Ints
 from hannan.plots.figures import Destination, literal, panels
 
 

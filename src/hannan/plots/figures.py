@@ -13,9 +13,9 @@ import matplotlib as mpl
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from hannan import inputs
-from hannan.paths import replacing
-from hannan.text import plain
+from hannan.base import inputs
+from hannan.base.paths import replacing
+from hannan.base.reports import plain
 
 Destination = str | os.PathLike[str] | None
 

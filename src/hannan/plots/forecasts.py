@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from hannan.inputs import Floats
+from hannan.base.arrays import Floats
 from hannan.plots.figures import Destination, literal, panels
 
 _MOST_NAMED, _MOST_POINTS = 7, 400

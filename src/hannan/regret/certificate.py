@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hannan.inputs import Floats
-from hannan.text import Printable, Report, spread
+from hannan.base.arrays import Floats
+from hannan.base.reports import Printable, Report, spread
 
 
 @dataclass(frozen=True, repr=False)

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan import inputs
-from hannan.inputs import Floats, Ints
+from hannan.base import inputs
+from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import WIDTH, aligned, as_aligned, part
 from hannan.numerics.packs import if_below, larger, load, load_or, max_of, positions, spread, store

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hannan.inputs import Floats, Ints
-from hannan.text import number, plain
+from hannan.base.arrays import Floats, Ints
+from hannan.base.reports import number, plain
 
 
 class Deviation(NamedTuple):

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from hannan import games
-from hannan.formats.foreign import AnyGame
-from hannan.games.continuous import ContinuousGame
-from hannan.games.table import Game
-from hannan.games.zero_sum import ZeroSumGame
-from hannan.inputs import InputError, choice
+from hannan.base.errors import InputError
+from hannan.base.inputs import choice
+from hannan.base.specs import hyphenated
+from hannan.games.continuous.game import ContinuousGame
+from hannan.games.finite.table import Game, ZeroSumGame
+from hannan.games.kinds import AnyGame
 from hannan.learners.base import Learner
 from hannan.learners.catalog import built_in
 from hannan.learners.python_object import PythonObject
-from hannan.specs import hyphenated
 
 
 def describe_game(game: AnyGame) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.errors import InputError
+from hannan.base.paths import about, damaged
 from hannan.dynamics.agent import Agent
 from hannan.dynamics.continuous_run import ContinuousRun
 from hannan.dynamics.play import begin
@@ -17,11 +19,9 @@ from hannan.dynamics.run import Run
 from hannan.equilibria.checking import Mixture, check, examine
 from hannan.equilibria.equilibrium import Equilibrium
 from hannan.forecasting.aggregator import Aggregator
-from hannan.formats.archive import WHAT, read_archive, write_archive
-from hannan.inputs import InputError
 from hannan.learners.base import Learner
 from hannan.learners.catalog import as_learner
-from hannan.paths import about, damaged
+from hannan.saving.archive import WHAT, read_archive, write_archive
 from hannan.saving.models import describe_game, describe_learner, rebuild_game, rebuild_learner
 
 
@@ -108,6 +108,7 @@ _KINDS: dict[str, Any] = {
 
 
 def save(result: Any, path: Any) -> None:
+    """Save a run, agent, aggregator or solution to one file. `result.save(path)` does the same."""
     for name, (kind, describe, _) in _KINDS.items():
         if isinstance(result, kind):
             write_archive(path, {"kind": name, **describe(result)})

@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.errors import InputError
+from hannan.base.paths import as_path, require_writable
 from hannan.dynamics.play import begin
 from hannan.dynamics.run import Run
-from hannan.formats.archive import fingerprint
-from hannan.inputs import InputError
-from hannan.paths import as_path, require_writable
+from hannan.saving.archive import fingerprint
 from hannan.saving.models import describe_game, describe_learner
 from hannan.saving.results import load
 

@@ -18,15 +18,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import inputs, specs
+from hannan.base import inputs, specs
+from hannan.base.errors import InputError, brief
+from hannan.base.paths import about, read_text
 from hannan.dynamics.play import begin
-from hannan.formats.archive import fingerprint
-from hannan.formats.foreign import as_game, built_in_games, is_file_name
-from hannan.inputs import InputError, brief
+from hannan.formats.interop import as_game, built_in_games, is_file_name
 from hannan.learners.base import Learner
 from hannan.learners.catalog import built_in, is_built_in
 from hannan.learners.python_object import as_player
-from hannan.paths import about, read_text
+from hannan.saving.archive import fingerprint
 from hannan.saving.models import describe_game
 
 _DEFAULTS: dict[str, Any] = {

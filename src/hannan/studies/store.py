@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hannan.inputs import InputError
-from hannan.paths import as_path, replacing
+from hannan.base.errors import InputError
+from hannan.base.paths import as_path, replacing
 
 RESULTS, SUMMARY, PLOT = "results.parquet", "summary.csv", "comparison.png"
 _OURS, _VERSION = int.from_bytes(b"Hann"), 1

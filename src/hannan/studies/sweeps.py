@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hannan import inputs
+from hannan.base import inputs
+from hannan.base.errors import InputError
+from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.formats.rows import write_rows
-from hannan.inputs import InputError
 from hannan.studies import store, tidy
 from hannan.studies.design import Cell, Study
 from hannan.studies.workers import finished
-from hannan.text import Printable, Report, Table, counted, number
 
 if TYPE_CHECKING:
     import pandas as pd

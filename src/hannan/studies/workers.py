@@ -13,9 +13,9 @@ import numba
 import numpy as np
 import pyarrow as pa
 
+from hannan.base.errors import InputError
 from hannan.dynamics.play import play
 from hannan.dynamics.run import ALL, END
-from hannan.inputs import InputError
 from hannan.studies.design import Cell, Study, versions
 
 Pool = tuple[Callable[[Cell], Any], Callable[[], int]]  # starts a cell; how many may be started

@@ -1,0 +1,1 @@
+"""What every package needs: errors, checks of input, limits, files, reports and specs."""

@@ -1,0 +1,27 @@
+"""`hannan convert`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+import hannan as hn
+from hannan.base.errors import InputError
+from hannan.cli import DONE
+from hannan.cli.options import add_game
+from hannan.cli.outcome import Message, Outcome, game_of
+
+
+def add_options(command: Any) -> None:
+    add_game(command)
+    add = command.add_argument
+    add("target", metavar="FILE", help=".nfg, .gam, .npy, .npz, .csv, .tsv, .txt or .xlsx")
+    add("--to", choices=["matrix", "pairs", "profiles"], help="the layout of the table to write")
+
+
+def run(options: Namespace) -> Outcome:
+    if not isinstance(game := game_of(options), hn.FiniteGame):
+        raise InputError("a continuous game has no table: in Python, write game.on_grid(points)")
+    game.write(options.target, layout=options.to)
+    facts = {"game": game.heading, "shape": game.shape, "file": options.target}
+    return Message([f"Wrote {game.heading} to {options.target}."], facts), DONE

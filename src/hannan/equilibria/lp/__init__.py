@@ -1,0 +1,1 @@
+"""Linear programming: the simplex method, an interior-point method and HiGHS."""

@@ -1,0 +1,206 @@
+"""A dense simplex method for matrix games: exact, and the fastest way from a good guess.
+
+It maximizes sum(y) subject to B y <= 1, where B is the matrix with its value moved into [1, 2].
+The tableau's row m has the costs. Its column n has the right side, and column n + 1 a positive
+stand-in for it, nudged to break ties. Primal pivots solve the stand-in, and dual pivots then mend
+the true right side, so any basis is a start.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.memory import WIDTH, aligned, part
+from hannan.numerics.packs import (
+    Pack,
+    fused,
+    if_below,
+    larger,
+    load,
+    min_of,
+    smaller,
+    spread,
+    store,
+)
+from hannan.numerics.streams import uniform
+from hannan.numerics.vectors import (
+    copy,
+    dot,
+    favorite,
+    fill,
+    greatest,
+    least,
+    padded,
+    row,
+    scale,
+    shift,
+)
+
+_OPTIMAL, _LEAST_PIVOT, _NUDGE = 1e-13, 1e-10, 1e-8
+_WORST_INVERSE = 1e7
+_BAND = 4  # rows that share a trip along the pivot row
+
+
+@inline
+def _eliminate(line: Floats, factor: float, lead: Pack, j: int, squares: Pack) -> Pack:
+    value = fused(factor, lead, load(line, j))
+    store(line, j, value)
+    return fused(value, value, squares)
+
+
+@inline
+def _pivot(tableau: Floats, column: Floats, squares: Floats, leaving: int, entering: int) -> None:
+    """Exchange a row's variable with a column's, and sum the squares of each column."""
+    pitch = len(squares)
+    lead, inverse = row(tableau, leaving, pitch), 1.0 / column[leaving]
+    for i in range(len(column)):
+        tableau[i * pitch + entering] = 0.0
+    lead[entering], column[leaving] = 1.0, 0.0
+    scale(lead, inverse, lead)
+    fill(squares, 1.0)
+    for i in range(0, len(column), _BAND):
+        a, b, c, d = -column[i], -column[i + 1], -column[i + 2], -column[i + 3]
+        for j in range(0, pitch, WIDTH):
+            ahead, sums = load(lead, j), load(squares, j)
+            sums = _eliminate(row(tableau, i, pitch), a, ahead, j, sums)
+            sums = _eliminate(row(tableau, i + 1, pitch), b, ahead, j, sums)
+            sums = _eliminate(row(tableau, i + 2, pitch), c, ahead, j, sums)
+            store(squares, j, _eliminate(row(tableau, i + 3, pitch), d, ahead, j, sums))
+
+
+@inline
+def _gather(out: Floats, tableau: Floats, pitch: int, j: int) -> None:
+    for i in range(len(out)):
+        out[i] = tableau[i * pitch + j]
+
+
+@inline
+def _steepest(values: Floats, squares: Floats, room: Floats) -> int:
+    """The entry that is most negative for the length of its edge, or -1."""
+    for i in range(0, len(values), WIDTH):
+        value = load(values, i)
+        store(room, i, if_below(value, -_OPTIMAL, value * value / load(squares, i), 0.0))
+    best = favorite(part(room, 0, len(values)))
+    return best if room[best] > 0.0 else -1
+
+
+@inline
+def _blocking(slack: Floats, rates: Floats, sign: float, room: Floats) -> int:
+    """Harris's test: of those that nearly block first, the one with the largest pivot, or -1."""
+    reaches = spread(math.inf)
+    for i in range(0, len(slack), WIDTH):
+        rate = sign * load(rates, i)
+        steps = (larger(load(slack, i), 0.0) + _OPTIMAL) / rate
+        reaches = smaller(if_below(_LEAST_PIVOT, rate, steps, math.inf), reaches)
+    reach = min_of(reaches)
+    for i in range(0, len(slack), WIDTH):
+        rate = sign * load(rates, i)
+        store(room, i, if_below(reach * rate, load(slack, i), 0.0, larger(rate, 0.0)))
+    best = favorite(part(room, 0, len(slack)))
+    return best if room[best] > _LEAST_PIVOT else -1
+
+
+@compiled
+def _solve(
+    tableau: Floats, pitch: int, labels: Ints, m: int, pivots: int, work: Floats, mixtures: Floats
+) -> None:
+    n, size, primal = len(labels) - m, len(work) // 4, True
+    column, costs = part(work, 0, len(tableau) // pitch), part(tableau, m * pitch, n)
+    squares, side, room = part(work, size, pitch), part(work, 2 * size, m), row(work, 3, size)
+    fill(squares, 1.0)
+    for i in range(m):
+        tableau[i * pitch + n + 1] = abs(tableau[i * pitch + n]) + _NUDGE * (1.0 + uniform(1, i))
+    for _ in range(pivots):
+        entering = _steepest(costs, part(squares, 0, n), room) if primal else -1
+        primal = entering >= 0
+        _gather(side, tableau, pitch, n + primal)
+        if not primal:
+            for i in range(m):
+                line = row(tableau, i, pitch)
+                column[i] = 1.0 + dot(line, line) if side[i] < -_OPTIMAL else 1.0
+            leaving = _steepest(side, part(column, 0, m), room)
+            if leaving >= 0:
+                entering = _blocking(costs, part(tableau, leaving * pitch, n), -1.0, room)
+        if entering < 0:
+            break
+        _gather(column, tableau, pitch, entering)
+        if primal:
+            leaving = _blocking(side, part(column, 0, m), 1.0, room)
+        if leaving < 0:
+            break
+        _pivot(tableau, column, squares, leaving, entering)
+        left = labels[leaving]
+        labels[leaving] = labels[m + entering]
+        labels[m + entering] = left
+    for i in range(m):
+        if labels[i] >= m:
+            mixtures[labels[i]] = tableau[i * pitch + n]
+    for j in range(n):
+        if labels[m + j] < m:
+            mixtures[labels[m + j]] = costs[j]
+
+
+@compiled
+def _set_up(matrix: Floats, m: int, tableau: Floats, pitch: int, mixtures: Floats) -> bool:
+    """Fill in the first tableau; or at a saddle point, the answer, and return false."""
+    n, lower, safest = len(mixtures) - m, -math.inf, 0
+    costs = part(tableau, m * pitch, n)  # for now, minus each column's greatest entry
+    fill(costs, math.inf)
+    for i in range(m):
+        line = part(tableau, i * pitch, n)
+        copy(line, part(matrix, i * n, n))
+        for j in range(0, n, WIDTH):
+            store(costs, j, smaller(load(costs, j), 0.0 - load(line, j)))
+        worst = least(line)
+        if worst > lower:
+            lower, safest = worst, i
+    leeway = -greatest(costs) - lower
+    if leeway < 1e-200:
+        mixtures[safest] = mixtures[m + favorite(costs)] = 1.0
+        return False
+    for i in range(m):
+        line = part(tableau, i * pitch, n)
+        shift(line, leeway - lower)
+        scale(line, 1 / leeway, line)
+        tableau[i * pitch + n] = 1.0
+    fill(costs, -1.0)
+    return True
+
+
+def _start_at(tableau: Floats, labels: Ints, guess: Sequence[Floats]) -> None:
+    """Pivot at once on the actions that a guess favors, unless they are nearly dependent."""
+    m, size = len(guess[0]), sum(int((p > 0.02 * (p @ p)).sum()) for p in guess) // 2
+    # In a symmetric game, a basis of even size is nearly singular.
+    size = min(size | 1, *(int(np.count_nonzero(p)) for p in guess))
+    rows, columns = (np.argsort(-p, kind="stable")[:size] for p in guess)
+    top, side = tableau[rows], tableau[:, columns]
+    try:
+        inverse = np.linalg.inv(top[:, columns])
+    except np.linalg.LinAlgError:
+        return
+    if not np.abs(inverse).max() < _WORST_INVERSE:
+        return
+    top[:, columns] = np.eye(size)
+    top, tableau[:, columns] = inverse @ top, 0.0
+    tableau -= side @ top
+    tableau[rows] = top
+    labels[rows], labels[m + columns] = m + columns, rows
+
+
+def simplex(
+    matrix: Floats, guess: Sequence[Floats] | None = None, pivots: int | None = None
+) -> tuple[Floats, Floats]:
+    """Weights proportional to both players' optimal mixtures; the row player maximizes."""
+    (m, n), pitch = matrix.shape, padded(matrix.shape[1] + 2)
+    tableau, mixtures = aligned(m + _BAND - m % _BAND, pitch), np.zeros(m + n)
+    if _set_up(matrix.ravel(), m, tableau.ravel(), pitch, mixtures):
+        labels, work = np.arange(m + n), aligned(4 * padded(max(tableau.shape)))
+        if guess is not None:
+            _start_at(tableau, labels, guess)
+        _solve(tableau.ravel(), pitch, labels, m, pivots or 10 * (m + n), work, mixtures)
+    return mixtures[:m], mixtures[m:]

@@ -1,0 +1,1 @@
+"""A solver for each problem. Each yields candidates, which `solve` checks."""

@@ -1,0 +1,1 @@
+"""Games whose actions are points in intervals or boxes."""

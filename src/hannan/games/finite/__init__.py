@@ -1,0 +1,1 @@
+"""Games with finitely many actions: tables, and structured games that need no table."""
