@@ -10,12 +10,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
+from hannan.cli.arguments import COMMANDS
 
 
-def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "hannan", "play", "--help"]
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_imports_nothing_heavy(name):
+    command = [sys.executable, "-X", "importtime", "-m", "hannan", name, "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "--learner" in done.stdout
+    assert "--json" in done.stdout
     assert "numba" not in done.stderr and "numpy" not in done.stderr
 
 

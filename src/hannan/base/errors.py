@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 
 class InputError(ValueError):
     """Bad input. The message names the cause and, where there is one, the cure."""
@@ -11,5 +9,7 @@ class InputError(ValueError):
 
 def brief(value: object) -> str:
     """A value as it is quoted in a message."""
+    import numpy as np  # not above, so that `--help` starts without it
+
     shown = repr(value.item() if isinstance(value, np.generic) else value)
     return shown if len(shown) <= 60 else shown[:57] + "..."

@@ -11,6 +11,8 @@ from typing import Any
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 
+PathName = str | os.PathLike[str]
+
 _BYTES_PER_BYTE = 12  # the memory that parsing may take for each byte of a file
 
 
@@ -72,6 +74,20 @@ def opened_zip(path: Path, what: str) -> Iterator[Any]:
     with damaged(what), ZipFile(path) as archive:
         require_memory(sum(part.file_size for part in archive.infolist()), "its contents")
         yield archive
+
+
+def same_file(first: PathName, second: PathName) -> bool:
+    """Whether two paths lead to one file, which need not exist yet."""
+    one, other = resolved(first), resolved(second)
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.normcase(one) == os.path.normcase(other)
+
+
+def resolved(path: object) -> Path:
+    """The absolute path, with links followed. Unlike `Path.resolve`, a loop of them is no error."""
+    return Path(os.path.realpath(as_path(path)))
 
 
 def require_writable(path: Any) -> None:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import html
+import math
 import textwrap
 import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 MOST_ROWS = 24
 _WIDEST_CELL = 32
@@ -23,7 +22,7 @@ def plain(text: str) -> str:
 
 
 def number(value: float, digits: int = 4) -> str:
-    if np.isnan(value):
+    if math.isnan(value):
         return "-"
     if 10**digits <= abs(value) < 1e9:
         return f"{value:,.0f}"
@@ -32,6 +31,8 @@ def number(value: float, digits: int = 4) -> str:
 
 def spread(values: Any, digits: int = 4) -> str:
     """The mean over runs, with the standard deviation where the runs differ."""
+    import numpy as np  # not above, so that `--help` starts without it
+
     values = np.asarray(values, dtype=float)
     size = np.abs(values).max()
     if not np.isfinite(size) or values.min() == values.max():
@@ -115,3 +116,8 @@ class Printable:
         )
         # The classes keep notebooks from reading a label's dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def report_of(result: Printable) -> Report:
+    """A result's paragraphs and tables, for a report that includes them."""
+    return result._report()

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 from collections.abc import Sequence
 
 from hannan.cli.arguments import parser
-
-DONE, FAILED, BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 0, 1, 2, 3, 130
+from hannan.cli.outcome import INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,11 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return run(options)
     except KeyboardInterrupt:
         resumable = getattr(options, "checkpoint", None) or options.command == "sweep"
-        print("hannan: stopped" + "; run it again to continue" * bool(resumable), file=sys.stderr)
+        advice = "; run it again to continue" if resumable else ""
+        print(f"hannan: stopped{advice}", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return DONE
 
 
 def program() -> None:

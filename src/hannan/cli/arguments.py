@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import importlib
-from typing import Any
 
 _EPILOG = """\
 examples:
@@ -16,14 +15,14 @@ exit status: 0 done, 1 a sweep's cell failed, 2 bad input, 3 not converged"""
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: Any, *_: Any, **__: Any) -> None:
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
         print("hannan", version("hannan"))
         parser.exit()
 
 
-_COMMANDS = {
+COMMANDS = {
     "play": "let learners play a game over and over",
     "solve": "compute an equilibrium, or the best one",
     "audit": "measure the regrets in a log of play, or check a distribution",
@@ -45,7 +44,7 @@ def parser(chosen: str | None) -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, summary in _COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             module = importlib.import_module(f"hannan.cli.commands.{name}")

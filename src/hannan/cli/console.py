@@ -1,99 +1,69 @@
-"""What every command shares: checking outputs first, progress, printing and errors."""
+"""The frame around every command: guard its files, run it, print, and only then commit."""
 
 from __future__ import annotations
 
 import json
-import logging
 import math
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 from hannan.base.errors import InputError
-from hannan.base.paths import as_path, require_writable
 from hannan.base.reports import plain
-from hannan.cli import BAD_INPUT
-
-_READ = ("game", "log", "losses", "forecasts")
-_WRITTEN = ("plot", "output", "save", "state", "checkpoint")
-
-
-class _Compiling(logging.Handler):
-    def emit(self, _: logging.LogRecord) -> None:
-        self.setLevel(logging.ERROR)  # once is enough
-        print("\rCompiling; later runs start at once.", file=sys.stderr)
+from hannan.cli.files import guarded
+from hannan.cli.outcome import BAD_INPUT, Outcome
+from hannan.cli.progress import announce_compiling
 
 
 def run(options: Namespace) -> int:
-    if sys.stderr.isatty():
-        compiler = logging.getLogger("hannan.compiler")
-        compiler.setLevel(logging.INFO)
-        compiler.addHandler(_Compiling())
+    """Carry out a parsed command, and return its exit status."""
+    announce_compiling()
     try:
-        _check_outputs(options)
-        result, status = options.run(options)
-        text = json.dumps(_plain(result.to_dict())) if options.json else repr(result)
+        with guarded(options):
+            outcome: Outcome = options.run(options)
+            _show(outcome, as_json=options.json)
+            if outcome.commit:
+                outcome.commit()
     except (InputError, MemoryError) as error:
         print(f"hannan: {plain(str(error)) or 'out of memory'}", file=sys.stderr)
         return BAD_INPUT
+    return outcome.status
+
+
+def _show(outcome: Outcome, as_json: bool) -> None:
+    result = outcome.result
+    text = json.dumps(_for_json(result.to_dict())) if as_json else repr(result)
+    unsaved = "; the state is as it was, so run the command again" if outcome.commit else ""
+    if sys.stdout is None:
+        raise InputError(f"cannot print the result: standard output is closed{unsaved}")
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    return status
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        _discard_output()
+        if isinstance(error, BrokenPipeError) and not outcome.commit:
+            return  # the reader, such as `head`, has all that it wants
+        raise InputError(f"cannot print the result: {error.strerror}{unsaved}") from None
 
 
-def _check_outputs(options: Namespace) -> None:
-    """Before any work is done, so that none is lost to a typo."""
-    given = {name: path for name in _READ + _WRITTEN if (path := getattr(options, name, None))}
-    for name in _WRITTEN:
-        if name not in given or options.command == "sweep":
-            continue
-        require_writable(path := as_path(given[name]))
-        for other in given.keys() - {name}:
-            if os.path.realpath(path) == os.path.realpath(given[other]):
-                raise InputError(
-                    f"--{name} would overwrite {path}, which is in use: name another file"
-                )
-        if name == "plot":
-            from hannan.plots.figures import figure_format
-
-            figure_format(path)
-        elif name == "output":
-            from hannan.formats.rows import table_format
-
-            table_format(path)
+def _discard_output() -> None:
+    """Python would try again to write what is left as it exits, and print a second error."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
-def _plain(value: Any) -> Any:
+def _for_json(value: object) -> object:
     """JSON has no arrays, and no NaN."""
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.kind == "f" and not np.isfinite(value).all():
-            value = np.where(np.isfinite(value), value, np.array(None))
+            return np.where(np.isfinite(value), value, np.array(None)).tolist()
         return value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: _for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-@contextmanager
-def progress(gap: bool = False) -> Iterator[Callable[[float], None] | None]:
-    """A bar for the share done, or a line with the gap. Only a terminal gets either."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from tqdm import tqdm
-
-    layout = "{desc} [{elapsed}]" if gap else "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.2, miniters=0) as bar:
-
-        def show(value: float) -> None:
-            bar.set_description_str(f"gap {value:.1e}" * gap, refresh=False)
-            bar.update(0 if gap else max(0.0, min(value, 1 - 1e-9) - bar.n))
-
-        yield show
+        return [_for_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from argparse import Action, ArgumentParser
+from collections.abc import Callable
+
+from hannan.cli.files import InputFile
+
+AddArgument = Callable[..., Action]
 
 
 def whole(text: str) -> int:
@@ -15,7 +20,7 @@ def whole(text: str) -> int:
         return int(float(text))
 
 
-def add_reading(command: Any, game: bool = True) -> Any:
+def add_reading(command: ArgumentParser, game: bool = True) -> AddArgument:
     add = command.add_argument_group("reading a table that has two meanings").add_argument
     if game:
         add(
@@ -29,10 +34,12 @@ def add_reading(command: Any, game: bool = True) -> Any:
     return add
 
 
-def add_labels(add: Any) -> None:
+def add_labels(add: AddArgument) -> None:
     add("--labels", choices=["none", "rows", "columns", "both"], help="which have labels")
 
 
-def add_game(command: Any) -> None:
-    command.add_argument("game", metavar="GAME", help="a file, or a name from `hannan list`")
+def add_game(command: ArgumentParser) -> None:
+    command.add_argument(
+        "game", type=InputFile, metavar="GAME", help="a file, or a name from `hannan list`"
+    )
     add_labels(add_reading(command))

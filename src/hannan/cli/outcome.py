@@ -1,44 +1,74 @@
-"""What a command returns, and how it writes its files."""
+"""What a command returns, and how it reads its game and writes its tables."""
 
 from __future__ import annotations
 
 import itertools
 from argparse import Namespace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import hannan as hn
 from hannan.base.paths import replacing
-from hannan.base.reports import Printable, Report
+from hannan.base.reports import Printable, Report, Table, report_of
 
-Outcome = tuple[Any, int]
+DONE = 0
+FAILED = 1
+BAD_INPUT = 2
+NOT_CONVERGED = 3
+INTERRUPTED = 130
+
+
+class Result(Protocol):
+    """Printed as its `repr`, or as its `to_dict()` in JSON."""
+
+    def to_dict(self) -> Mapping[str, object]: ...
+
+
+class Outcome(NamedTuple):
+    """What to print, and the exit status.
+
+    `commit` saves the command's state. It is called only once the result has been printed, so
+    that a result which never arrived can be had by running the command again.
+    """
+
+    result: Result
+    status: int = DONE
+    commit: Callable[[], object] | None = None
 
 
 @dataclass(repr=False)
 class Message(Printable):
-    parts: Report
-    facts: dict[str, Any]
+    """A result made of paragraphs, tables and other results. `facts` are its JSON."""
+
+    parts: Sequence[str | Table | Printable]
+    facts: Mapping[str, object]
 
     def _report(self) -> Report:
-        return self.parts
+        report: Report = []
+        for part in self.parts:
+            report += report_of(part) if isinstance(part, Printable) else [part]
+        return report
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Mapping[str, object]:
         return self.facts
 
 
 def game_of(options: Namespace) -> Any:
+    """The game that the arguments of `add_game` name."""
     names = "layout", "labels", "symmetric", "decimal", "sheet"
     return hn.as_game(options.game, **{name: getattr(options, name) for name in names})
 
 
-def write_table(path: str, header: Any, rows: Any) -> None:
+def write_table(path: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     from hannan.formats.rows import write_rows
 
     with replacing(path) as draft:
         write_rows(draft, itertools.chain([header], rows))
 
 
-def write_history(result: Any, options: Namespace) -> None:
+def write_history(result: hn.Run | hn.Audit, options: Namespace) -> None:
+    """Write the table of `--output` and the figure of `--plot`, where they are asked for."""
     if options.output:
         frame = result.to_frame()
         write_table(options.output, list(frame), frame.itertuples(index=False))

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
 from hannan.base.errors import InputError
 from hannan.base.paths import about
-from hannan.cli import DONE
+from hannan.cli.files import FigureFile, InputFile, TableFile
 from hannan.cli.options import add_game
 from hannan.cli.outcome import Outcome, game_of, write_history
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add_game(command)
     add = command.add_argument
-    add("log", metavar="LOG", help="a table with a row for each round, a column for each player")
+    add(
+        "log",
+        type=InputFile,
+        metavar="LOG",
+        help="a table with a row for each round, a column for each player",
+    )
     add(
         "--by",
         choices=["label", "index", "position"],
@@ -28,8 +32,8 @@ def add_options(command: Any) -> None:
         help="LOG is a distribution: a matrix, or a row for each profile with its probability last",
     )
     add("--log-sheet", metavar="NAME", help="the sheet of LOG's workbook")
-    add("--output", metavar="FILE", help="write the regrets over time as a table")
-    add("--plot", metavar="FILE", help="draw a figure: .png, .svg or .pdf")
+    add("--output", type=TableFile, metavar="FILE", help="write the regrets over time as a table")
+    add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
@@ -43,7 +47,7 @@ def run(options: Namespace) -> Outcome:
         if options.plot or options.output:
             raise InputError("a distribution has no history to plot or write")
         with about(options.log) as path:
-            return hn.check(game, distribution_in(game, path, options.by, **reading)), DONE
+            return Outcome(hn.check(game, distribution_in(game, path, options.by, **reading)))
     result = hn.audit(game, actions_in(game, options.log, options.by, **reading))
     write_history(result, options)
-    return result, DONE
+    return Outcome(result)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
 from hannan.base.errors import InputError
-from hannan.cli import DONE
+from hannan.cli.files import OutputFile
 from hannan.cli.options import add_game
 from hannan.cli.outcome import Message, Outcome, game_of
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add_game(command)
     add = command.add_argument
-    add("target", metavar="FILE", help=".nfg, .gam, .npy, .npz, .csv, .tsv, .txt or .xlsx")
+    add(
+        "target",
+        type=OutputFile,
+        metavar="FILE",
+        help=".nfg, .gam, .npy, .npz, .csv, .tsv, .txt or .xlsx",
+    )
     add("--to", choices=["matrix", "pairs", "profiles"], help="the layout of the table to write")
 
 
@@ -24,4 +28,4 @@ def run(options: Namespace) -> Outcome:
         raise InputError("a continuous game has no table: in Python, write game.on_grid(points)")
     game.write(options.target, layout=options.to)
     facts = {"game": game.heading, "shape": game.shape, "file": options.target}
-    return Message([f"Wrote {game.heading} to {options.target}."], facts), DONE
+    return Outcome(Message([f"Wrote {game.heading} to {options.target}."], facts))

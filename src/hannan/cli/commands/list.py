@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from hannan.base.reports import Report, Table
-from hannan.cli import DONE
 from hannan.cli.outcome import Message, Outcome
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     pass
 
 
@@ -30,4 +29,4 @@ def run(_: Namespace) -> Outcome:
         rows = [[name, ", ".join(x for x in own if x != "players")] for name, own in takes.items()]
         parts.append(Table([kind, "parameters"], rows, labeled=2, whole=True))
     parts.append("Give parameters as hedge:eta=0.1, cournot:costs=[1,2,7] or bandit(blum-mansour).")
-    return Message(parts, facts), DONE
+    return Outcome(Message(parts, facts))

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
-from hannan.cli import DONE, NOT_CONVERGED
-from hannan.cli.console import progress
+from hannan.cli.files import FigureFile, StateFile, TableFile
 from hannan.cli.options import add_game, whole
-from hannan.cli.outcome import Outcome, game_of, write_history
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, game_of, write_history
+from hannan.cli.progress import progress
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add_game(command)
     add = command.add_argument
     add(
@@ -31,9 +30,14 @@ def add_options(command: Any) -> None:
         help="draw actions, or face mixtures",
     )
     add("--threads", type=whole, metavar="N", help="one for each core by default")
-    add("--checkpoint", metavar="FILE", help="save here as play goes, and continue from here")
-    add("--output", metavar="FILE", help="write the history as a table")
-    add("--plot", metavar="FILE", help="draw a figure: .png, .svg or .pdf")
+    add(
+        "--checkpoint",
+        type=StateFile,
+        metavar="FILE",
+        help="save here as play goes, and continue from here",
+    )
+    add("--output", type=TableFile, metavar="FILE", help="write the history as a table")
+    add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
@@ -48,4 +52,4 @@ def run(options: Namespace) -> Outcome:
         else:
             run = hn.play(game, learners, options.rounds, **shared)
     write_history(run, options)
-    return run, DONE if run.converged is None or run.converged.all() else NOT_CONVERGED
+    return Outcome(run, DONE if run.converged is None or run.converged.all() else NOT_CONVERGED)

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
 from hannan.base.paths import about
-from hannan.cli import DONE
+from hannan.cli.files import FigureFile, InputFile, TableFile
 from hannan.cli.options import add_labels, add_reading, whole
 from hannan.cli.outcome import Outcome, write_table
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add(
-        "losses", metavar="FILE", help="a table with a row for each round, a column for each action"
+        "losses",
+        type=InputFile,
+        metavar="FILE",
+        help="a table with a row for each round, a column for each action",
     )
     add("--learner", default="hedge", metavar="NAME", help="hedge by default")
     add(
@@ -27,9 +29,9 @@ def add_options(command: Any) -> None:
         help="of the losses (0 1)",
     )
     add("--seed", type=whole, metavar="N", help="fixes the draws")
-    add("--output", metavar="FILE", help="write each round's strategy as a table")
+    add("--output", type=TableFile, metavar="FILE", help="write each round's strategy as a table")
     add_labels(add_reading(command, game=False))
-    add("--plot", metavar="FILE", help="draw a figure: .png, .svg or .pdf")
+    add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
@@ -44,4 +46,4 @@ def run(options: Namespace) -> Outcome:
         write_table(options.output, table.columns, (row.tolist() for row in result.strategies))
     if options.plot:
         result.plot(options.plot)
-    return result, DONE
+    return Outcome(result)

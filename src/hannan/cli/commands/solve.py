@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
-from hannan.cli import DONE, NOT_CONVERGED
-from hannan.cli.console import progress
+from hannan.cli.files import InputFile, OutputFile
 from hannan.cli.options import add_game
-from hannan.cli.outcome import Message, Outcome, game_of
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Message, Outcome, game_of
+from hannan.cli.progress import progress
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add_game(command)
     add = command.add_argument
     add("--concept", default="nash", metavar="C", help="nash (the default), correlated or coarse")
@@ -27,9 +26,14 @@ def add_options(command: Any) -> None:
         help="the gap, relative to the payoff range (1e-9)",
     )
     add("--time-limit", type=float, metavar="S", help="return the best so far after S seconds")
-    add("--warm-start", metavar="FILE", help="a saved solution of this game, or a smaller one")
+    add(
+        "--warm-start",
+        type=InputFile,
+        metavar="FILE",
+        help="a saved solution of this game, or a smaller one",
+    )
     add("--rank", action="store_true", help="list every action by what it pays against the others")
-    add("--save", metavar="FILE", help="save the solution")
+    add("--save", type=OutputFile, metavar="FILE", help="save the solution")
 
 
 def run(options: Namespace) -> Outcome:
@@ -48,6 +52,6 @@ def run(options: Namespace) -> Outcome:
         found.save(options.save)
     status = DONE if found.converged else NOT_CONVERGED
     if not options.rank:
-        return found, status
+        return Outcome(found, status)
     facts = found.to_dict() | {"action_payoffs": found.action_payoffs}
-    return Message([*found._report(), *found._ranking()], facts), status
+    return Outcome(Message([found, *found._ranking()], facts), status)

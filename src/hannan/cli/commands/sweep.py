@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 import hannan as hn
-from hannan.cli import DONE, FAILED
-from hannan.cli.console import progress
+from hannan.cli.files import InputFile
 from hannan.cli.options import whole
-from hannan.cli.outcome import Outcome
+from hannan.cli.outcome import DONE, FAILED, Outcome
+from hannan.cli.progress import progress
 
 
-def add_options(command: Any) -> None:
+def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("study", metavar="STUDY", help="a TOML file with games, learners, rounds and seeds")
+    add(
+        "study",
+        type=InputFile,
+        metavar="STUDY",
+        help="a TOML file with games, learners, rounds and seeds",
+    )
     add("--output", required=True, metavar="DIR", help="the folder for the results")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     add(
@@ -29,4 +33,4 @@ def run(options: Namespace) -> Outcome:
     with progress() as show:
         shared = {"scheduler": options.scheduler, "workers": options.workers, "progress": show}
         result = hn.sweep(options.study, options.output, **shared)
-    return result, FAILED if result.failed else DONE
+    return Outcome(result, FAILED if result.failed else DONE)
