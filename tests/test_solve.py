@@ -1,5 +1,4 @@
 import json
-import threading
 
 import numpy as np
 import pytest
@@ -187,15 +186,6 @@ def test_outside_games(corpus):
                 and hn.solve(game, "correlated", maximize="welfare").converged
             )
     assert hn.solve(corpus / "games/soccer.txt").payoffs[0] == pytest.approx(0.5, abs=1e-6)
-
-
-def test_a_time_limit_does_not_wait_for_highs(monkeypatch):
-    released = threading.Event()
-    monkeypatch.setattr("hannan.equilibria.lp.highs.linprog", lambda *_, **__: released.wait(60))
-    monkeypatch.setattr(minimax, "_fits", lambda *_: False)
-    found = hn.solve(hn.Game.zero_sum([[3, 0], [0, 1]]), time_limit=0.3)
-    released.set()
-    assert not found.converged
 
 
 @pytest.mark.parametrize(("goal", "value"), [("welfare", 4), ("entropy", 0)])

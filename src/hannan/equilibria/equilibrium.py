@@ -5,18 +5,15 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from hannan.base.arrays import Floats
-from hannan.base.errors import InputError
 from hannan.base.reports import MOST_ROWS, Printable, Report, Table, number
 from hannan.base.savable import Savable
-from hannan.equilibria.checking import ContinuousCheck, FiniteCheck, Mixture
+from hannan.equilibria.evidence import SEARCHED, Check
+from hannan.equilibria.mixture import Mixture
+from hannan.games.kinds import AnyGame
 
 _NAMES = {"nash": "Nash", "correlated": "correlated", "coarse": "coarse correlated"}
-_DUST = 1e-7  # probabilities below this are not listed
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +30,7 @@ class Equilibrium(Printable, Savable):
         bound: A proven limit on it over all equilibria, from duality.
     """
 
-    _check: FiniteCheck | ContinuousCheck
+    _check: Check
     concept: str
     converged: bool
     tol: float
@@ -44,18 +41,19 @@ class Equilibrium(Printable, Savable):
     bound: float | None = None
 
     @property
-    def game(self) -> Any:
+    def game(self) -> AnyGame:
+        """The game that was solved."""
         return self._check.game
 
     @property
-    def play(self) -> Any:
+    def play(self) -> object:
         """The answer in the form that `check` takes."""
         return copy.deepcopy(self._check.play)
 
     @property
     def strategies(self) -> tuple[Floats, ...]:
         """For each player: a mixture, the marginal of `joint`, or a continuous action."""
-        return tuple(strategy.copy() for strategy in self._check.strategies)
+        return tuple(copy.deepcopy(self._check.strategies))
 
     @property
     def joint(self) -> Floats:
@@ -65,12 +63,7 @@ class Equilibrium(Printable, Savable):
     @property
     def mixture(self) -> Mixture | None:
         """The answer as a mixture of product distributions, if it was found as one."""
-        return self.play if self._components else None
-
-    @property
-    def _components(self) -> int:
-        """How many profiles `mixture` has, without copying them; 0 if there is none."""
-        return len(play.weights) if isinstance(play := self._check.play, Mixture) else 0
+        return copy.deepcopy(self._check._mixture)
 
     @property
     def payoffs(self) -> Floats:
@@ -80,104 +73,88 @@ class Equilibrium(Printable, Savable):
     @property
     def action_payoffs(self) -> tuple[Floats, ...]:
         """For each player, what each action pays against the others' `strategies`."""
-        if not isinstance(self._check, FiniteCheck):
-            raise InputError("a continuous game has no list of actions to rank")
         return self._check.action_payoffs()
-
-    def _ranking(self) -> list[Table]:
-        """Each player's actions, by what they pay and then by their probability."""
-        tables = []
-        for k, (paid, p) in enumerate(zip(self.action_payoffs, self.strategies, strict=True)):
-            ties = 10 * self.tol * (self.game.high[k] - self.game.low[k]) or 1.0
-            order = np.lexsort((-p.round(6), ((paid.max() - paid) / ties).round()))
-            rows = [
-                [self.game.actions[k][i], number(paid[i], 6), number(p[i].round(7))] for i in order
-            ]
-            tables.append(Table([self.game.players[k], "payoff", "probability"], rows, whole=True))
-        # Agents who face each other need ranking only once.
-        duel = getattr(self.game, "is_constant_sum", False) and len(set(self.game.actions)) == 1
-        return tables[:1] if duel and np.ptp(self.strategies, axis=0).max() < 1e-6 else tables
 
     @cached_property
     def gap(self) -> float:
         """The most that any player gains by a deviation of the concept's kind."""
         return self._check.gap(self.concept)
 
-    def to_dict(self) -> dict[str, Any]:
+    @property
+    def proven(self) -> bool:
+        """Whether `gap` weighs every deviation. If not, the best was found by search."""
+        return self._check.proven
+
+    def ranked(self) -> RankedActions:
+        """The solution with every action listed, by what it pays and then by its probability."""
+        return RankedActions(self, self._check._ranking(self.tol))
+
+    def to_dict(self) -> dict[str, object]:
         """The results by name, as `hannan solve --json` prints them."""
-        names = ["concept", "strategies", "payoffs", "gap", "converged", "tol", "method", "seconds"]
-        if isinstance(self._check, FiniteCheck):
-            as_table = not self._components or (
-                self.game.cells <= 10**4 and len(self.game.shape) < 20
-            )
-            names += ["joint"] * as_table + ["goal", "objective", "bound"] * bool(self.goal)
-        found = {
+        facts: dict[str, object] = {
             "game": self.game.heading,
             "players": self.game.players,
-            "actions": getattr(self.game, "actions", None),
+            "actions": None,
+            "concept": self.concept,
+            "strategies": self.strategies,
+            "payoffs": self.payoffs,
+            "gap": self.gap,
+            "proven": self.proven,
+            "converged": self.converged,
+            "tol": self.tol,
+            "method": self.method,
+            "seconds": self.seconds,
         }
-        if self._components > 1:
-            found["mixture"] = self.play._asdict()
-        return found | {name: getattr(self, name) for name in names}
+        facts |= self._check._play_facts()
+        if self.goal is not None:
+            facts |= {"goal": self.goal, "objective": self.objective, "bound": self.bound}
+        return facts
 
-    def _support(self) -> Table:
-        game = self.game
-        if isinstance(self._check, ContinuousCheck):
-            actions = zip(game.players[:MOST_ROWS], self.strategies, strict=False)
-            rows = [[name, ", ".join(number(x, 6) for x in action[:8])] for name, action in actions]
-            return Table(["player", "action"], rows, total=len(game.shape))
-        if not self._components:
-            flat = self.play.ravel()
-            cells = np.flatnonzero(flat > _DUST)
-            shown = cells[np.argsort(-flat[cells].round(9), kind="stable")][:MOST_ROWS]
-            rows = [
-                [
-                    *(game.actions[k][i] for k, i in enumerate(np.unravel_index(cell, game.shape))),
-                    number(flat[cell], 6),
-                ]
-                for cell in shown
-            ]
-            return Table([*game.players, "probability"], rows, len(game.shape), len(cells))
-        rows, room = [], max(1, MOST_ROWS // len(game.shape))
-        supports = [np.flatnonzero(p > _DUST) for p in self.strategies]
-        total = sum(map(len, supports))
-        for k, (p, support) in enumerate(zip(self.strategies[:MOST_ROWS], supports, strict=False)):
-            shown = support[np.argsort(-p[support].round(9), kind="stable")][
-                : room if total > MOST_ROWS else None
-            ]
-            rows += [[game.players[k], game.actions[k][i], number(p[i], 6)] for i in shown]
-        return Table(["player", "action", "probability"], rows, 2, total)
+    def _headline(self) -> str:
+        sought = f"{_NAMES[self.concept]} equilibrium"
+        if self.goal is not None:
+            sought += f" of {self.goal}"
+        if not self.converged:
+            sought = f"NOT CONVERGED. This is the best found in the search for a {sought}"
+        return f"{self.game.heading}: {sought}."
+
+    def _evidence(self) -> str:
+        sentences = [f"Gap {number(self.gap, 2)}, by {self.method}."]
+        if not self.proven:
+            sentences.append(SEARCHED)
+        if self.objective is not None:
+            limit = ""
+            if self.bound is not None:
+                limit = f", and no equilibrium beats {number(self.bound, 7)}"
+            sentences.append(f"The objective is {number(self.objective, 7)}{limit}.")
+        return " ".join(sentences)
 
     def _report(self) -> Report:
-        kind = f"{_NAMES[self.concept]} equilibrium" + (f" of {self.goal}" if self.goal else "")
-        if not self.converged:
-            kind = f"NOT CONVERGED. This is the best found in the search for a {kind}"
-        payoffs = zip(self.game.players[:MOST_ROWS], self.payoffs, strict=False)
-        evidence = f"Gap {number(self.gap, 2)}, by {self.method}."
-        if self.objective is not None:
-            evidence += f" The objective is {number(self.objective, 7)}"
-            evidence += (
-                "."
-                if self.bound is None
-                else f", and no equilibrium beats {number(self.bound, 7)}."
-            )
-        if self._components > 1:
-            evidence += f" These are the marginals of {self._components:,} mixed profiles."
-        return [
-            f"{self.game.heading}: {kind}.",
-            self._support(),
-            Table(
-                ["player", "payoff"],
-                [[name, number(x, 6)] for name, x in payoffs],
-                total=len(self.game.shape),
-            ),
-            evidence,
-        ]
+        players = self.game.players
+        paid = zip(players[:MOST_ROWS], self.payoffs, strict=False)
+        rows = [[name, number(payoff, 6)] for name, payoff in paid]
+        payoffs = Table(["player", "payoff"], rows, total=len(players))
+        return [self._headline(), *self._check._play_report(), payoffs, self._evidence()]
+
+
+@dataclass(frozen=True, repr=False)
+class RankedActions(Printable):
+    """A solution, followed by a table of each player's actions from best to worst."""
+
+    solution: Equilibrium
+    tables: list[Table]
+
+    def to_dict(self) -> dict[str, object]:
+        """The results by name, as `hannan solve --rank --json` prints them."""
+        return self.solution.to_dict() | {"action_payoffs": self.solution.action_payoffs}
+
+    def _report(self) -> Report:
+        return [*self.solution._report(), *self.tables]
 
 
 class ConvergenceError(RuntimeError):
     """`solve` ran out of methods. `best` is the nearest that it came."""
 
-    def __init__(self, message: str, best: Any = None) -> None:
+    def __init__(self, message: str, best: Equilibrium | None = None) -> None:
         super().__init__(message)
         self.best = best

@@ -3,61 +3,109 @@
 from __future__ import annotations
 
 import numbers
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
+from hannan.equilibria.evidence import Check
+from hannan.equilibria.mixture import Mixture
 from hannan.games.finite.table import Game
+from hannan.games.kinds import AnyGame
 
 
 class Objective(NamedTuple):
-    """Solvers maximize `worth`, which lies in [0, 1]; the user's value is `origin + scale * worth`.
+    """What to optimize. Solvers always maximize `sign` times it.
 
-    For entropy, `worth` is None.
+    Attributes:
+        table: Its value at each profile, in the user's units. For entropy, None.
+        sign: 1 to maximize, and -1 to minimize.
     """
 
     name: str
-    worth: Floats | None = None
-    origin: float = 0.0
-    scale: float = 1.0
+    table: Floats | None = None
+    sign: int = 1
 
-    def value(self, joint: Floats) -> float:
-        assert self.worth is not None
-        return self.origin + self.scale * float(np.vdot(self.worth, joint))
+    @property
+    def title(self) -> str:
+        return f"{'greatest' if self.sign > 0 else 'least'} {self.name}"
+
+    def value(self, check: Check) -> float:
+        if self.table is not None:
+            return float(np.vdot(self.table, check.joint))
+        # The entropy of independent play is the sum of the players' own.
+        parts = check.play.strategies if isinstance(check.play, Mixture) else [check.play]
+        return float(sum(-p[p > 0] @ np.log(p[p > 0]) for p in parts))
+
+    def bound(self, limit: float | None, value: float) -> float | None:
+        """The user's bound, from a solver's limit on `sign` times the objective.
+
+        An answer that is a hair off equilibrium can pass the limit. Then its own value is a bound
+        on every true equilibrium too.
+        """
+        if limit is None:
+            return None
+        return self.sign * max(float(limit), self.sign * value) + 0.0
 
 
-def objective(game: Game, wanted: Any, sign: int) -> Objective:
-    if isinstance(wanted, str) and wanted not in ("welfare", "entropy") and wanted in game.players:
+def read_goal(game: AnyGame, concept: str, maximize: object, minimize: object) -> Objective | None:
+    """The objective that the user asked for, if the game offers it."""
+    if maximize is None and minimize is None:
+        return None
+    if maximize is not None and minimize is not None:
+        raise InputError("give maximize or minimize, not both")
+    if game.kind != "table":
+        raise InputError(
+            "an objective is offered only for a table; this game offers any one equilibrium. "
+            "If it is small, solve game.tabulate(), after game.on_grid(points) if continuous"
+        )
+    table = game.tabulate()
+    goal = _objective(table, minimize, -1) if maximize is None else _objective(table, maximize, 1)
+    if concept == "nash" and not (goal.table is None and table.is_constant_sum):
+        raise InputError(
+            f"optimizing {goal.name} over Nash equilibria is not offered. Offered are: any one "
+            "Nash equilibrium, the one of maximum entropy in a two-player constant-sum game, and "
+            "any objective over 'correlated' or 'coarse' equilibria"
+        )
+    return goal
+
+
+def _objective(game: Game, wanted: object, sign: int) -> Objective:
+    if isinstance(wanted, str):
+        inputs.choice("objective", wanted, ["welfare", "entropy", *game.players])
+        if wanted == "entropy":
+            if sign < 0:
+                raise InputError(
+                    "entropy can be maximized only; minimize takes welfare, a player or an array"
+                )
+            return Objective("entropy")
+    name, table = _table(game, wanted)
+    inputs.real(f"the range of the {name}", float(table.max()) - float(table.min()))
+    return Objective(name, table, sign)
+
+
+def _table(game: Game, wanted: object) -> tuple[str, Floats]:
+    """The name of a linear objective, and its value at each profile."""
+    if isinstance(wanted, str):
+        if wanted == "welfare":
+            return "welfare", _welfare(game)
         if game.players.count(wanted) > 1:
             raise InputError(f"several players are named {wanted!r}: give the player's index")
         wanted = game.players.index(wanted)
-    if isinstance(wanted, str):
-        inputs.choice("objective", wanted, ["welfare", "entropy", *game.players])
-        if wanted == "entropy" and sign < 0:
-            raise InputError(
-                "entropy can be maximized only; minimize takes welfare, a player or an array"
-            )
-        if wanted == "entropy":
-            return Objective("entropy")
-        with np.errstate(over="ignore"):
-            name, table = "welfare", game.payoffs.sum(axis=0)
-        if game.is_constant_sum:  # all else is rounding
-            table = np.full(game.shape, table.flat[0])
-    elif isinstance(wanted, numbers.Number):
+    if isinstance(wanted, numbers.Number):
         k = inputs.count("a player's index", wanted, least=0, most=len(game.shape) - 1)
-        name, table = f"payoff of {game.players[k]}", game.payoffs_to(k)
-    elif (
-        table := inputs.finite(
-            "the objective", inputs.by_label("the objective", wanted, *game.actions)
-        )
-    ).shape == game.shape:
-        name = "objective"
-    else:
+        return f"payoff of {game.players[k]}", game.payoffs_to(k)
+    table = inputs.finite("the objective", inputs.by_label("the objective", wanted, *game.actions))
+    if table.shape != game.shape:
         raise InputError(f"an objective needs the game's shape {game.shape}, not {table.shape}")
-    low, high = float(table.min()), float(table.max())
-    span = inputs.real(f"the range of the {name}", high - low) or 1.0
-    origin, scale = (low, span) if sign > 0 else (high, -span)
-    return Objective(name, (table - origin) / scale, origin, scale)
+    return "objective", table
+
+
+def _welfare(game: Game) -> Floats:
+    with np.errstate(over="ignore"):
+        table = game.payoffs.sum(axis=0)
+    if game.is_constant_sum:  # all else is rounding
+        return np.full(game.shape, table.flat[0])
+    return table

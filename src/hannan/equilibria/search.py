@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
+from hannan.equilibria.evidence import Check
+from hannan.equilibria.objectives import Objective
+from hannan.games.kinds import AnyGame
+
+
+class Problem(NamedTuple):
+    """What `solve` was asked for.
+
+    Attributes:
+        goal: What to optimize, or None if any equilibrium will do.
+        start: The warm start, carried over to this game.
+    """
+
+    game: AnyGame
+    concept: str
+    goal: Objective | None
+    tol: float
+    start: Check | None
 
 
 class Candidate(NamedTuple):
@@ -34,6 +52,17 @@ Result = TypeVar("Result")
 Steps = Generator[Candidate | None, None, Result]
 Search = Steps[None]
 
+
+class Solver(Protocol):
+    """What the module that solves a kind of game offers."""
+
+    def search(self, problem: Problem) -> Search:
+        """Better and better candidates. The driver closes it when one is good enough."""
+
+    def fallback(self, problem: Problem) -> Iterable[Candidate]:
+        """Quick answers, which may be better than a search that was cut short."""
+
+
 # For solvers that cannot yield, on the clock of `time.monotonic`.
 DEADLINE = ContextVar("DEADLINE", default=np.inf)
 
@@ -45,19 +74,19 @@ def cleaned(weights: Floats, dust: float = 0.0) -> Floats:
     return weights / total if 0 < total < np.inf else np.full(weights.shape, 1 / weights.size)
 
 
-def placed(values: Floats, places: Any, size: int) -> Floats:
+def placed(values: Floats, places: Ints, size: int) -> Floats:
     full = np.zeros(size)
     full[places] = values
     return full
 
 
-def grown(chosen: Any, scores: Floats, threshold: float, most: float) -> Any:
+def grown(chosen: Ints, scores: Floats, threshold: float, most: float) -> Ints:
     """`chosen`, and up to `most` of the other indices that score highest above a threshold."""
     outside = scores.copy()
     outside[chosen] = -np.inf
     return np.union1d(chosen, largest(outside, min(int(most), int((outside > threshold).sum()))))
 
 
-def largest(scores: Floats, most: int) -> Any:
+def largest(scores: Floats, most: int) -> Ints:
     """The indices of the `most` largest scores, in no order."""
     return np.argpartition(-scores, most)[:most] if most < len(scores) else np.arange(len(scores))

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 import hannan as hn
 from hannan.cli.files import InputFile, OutputFile
 from hannan.cli.options import add_game
-from hannan.cli.outcome import DONE, NOT_CONVERGED, Message, Outcome, game_of
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, game_of
 from hannan.cli.progress import progress
 
 
@@ -36,22 +36,33 @@ def add_options(command: ArgumentParser) -> None:
     add("--save", type=OutputFile, metavar="FILE", help="save the solution")
 
 
+def _goal(word: str | None, players: tuple[str, ...]) -> str | int | None:
+    """Digits are a player's index, unless a player has that name."""
+    if word is not None and word.isdecimal() and word not in players:
+        return int(word)
+    return word
+
+
 def run(options: Namespace) -> Outcome:
-    game, shared = game_of(options), {"tol": options.tol, "time_limit": options.time_limit}
-    for name in "maximize", "minimize":
-        goal = getattr(options, name)
-        shared[name] = int(goal) if goal and goal.isdecimal() and goal not in game.players else goal
-    start = options.warm_start and hn.load(options.warm_start)
+    game = game_of(options)
+    start = None if options.warm_start is None else hn.load(options.warm_start)
     try:
         with progress(gap=True) as show:
-            found = hn.solve(game, options.concept, warm_start=start, progress=show, **shared)
+            found = hn.solve(
+                game,
+                options.concept,
+                maximize=_goal(options.maximize, game.players),
+                minimize=_goal(options.minimize, game.players),
+                tol=options.tol,
+                time_limit=options.time_limit,
+                warm_start=start,
+                progress=show,
+            )
     except hn.ConvergenceError as error:
         print(f"hannan: {error}", file=sys.stderr)
+        assert error.best is not None
         found = error.best
     if options.save:
         found.save(options.save)
     status = DONE if found.converged else NOT_CONVERGED
-    if not options.rank:
-        return Outcome(found, status)
-    facts = found.to_dict() | {"action_payoffs": found.action_payoffs}
-    return Outcome(Message([found, *found._ranking()], facts), status)
+    return Outcome(found.ranked() if options.rank else found, status)

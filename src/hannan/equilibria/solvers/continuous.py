@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import cast
+
 import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.engine.match import Match
 from hannan.engine.seating import continuous_plan
-from hannan.equilibria.search import Candidate, Search, Steps
+from hannan.equilibria.search import Candidate, Problem, Search, Steps
 from hannan.games.continuous.game import ContinuousGame
 from hannan.learners.gradient_ascent import GradientAscent
 
 _MOST_NEWTON = 2000  # coordinates
+
+
+def search(problem: Problem) -> Search:
+    start = None if problem.start is None else problem.start.play
+    return continuous_nash(cast(ContinuousGame, problem.game), start)
+
+
+def fallback(problem: Problem) -> Iterator[Candidate]:
+    game = cast(ContinuousGame, problem.game)
+    yield Candidate(game.low / 2 + game.high / 2, "start")
 
 
 def continuous_nash(game: ContinuousGame, start: Floats | None) -> Search:

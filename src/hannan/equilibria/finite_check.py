@@ -1,0 +1,163 @@
+"""How far play in a finite game is from equilibrium."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self, cast
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+from hannan.base.reports import Report, Table
+from hannan.equilibria.evidence import Check
+from hannan.equilibria.finite_play import carried_over, read_play
+from hannan.equilibria.finite_tables import joint_table, ranking_table, strategy_table
+from hannan.equilibria.mixture import FinitePlay, Mixture
+from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.table import own_axis_last
+from hannan.games.kinds import AnyGame
+from hannan.regret import definitions
+from hannan.regret.deviation import Deviation, best_action, best_swap
+
+_MOST_CELLS_LISTED, _MOST_PLAYERS_LISTED = 10**4, 19  # for the joint table of a mixture
+
+
+class FiniteCheck(Check):
+    """A situation is a component of a mixture, or in a joint table a profile of the others."""
+
+    game: FiniteGame
+    play: FinitePlay
+
+    @classmethod
+    def _read(cls, game: AnyGame, given: object) -> Self:
+        return cls(game, read_play(cast(FiniteGame, game), given))
+
+    def _carried_to(self, game: AnyGame) -> Check | None:
+        play = carried_over(self.play, self.game, cast(FiniteGame, game))
+        return None if play is None else FiniteCheck(game, play)
+
+    @property
+    def _mixture(self) -> Mixture | None:
+        return self.play if isinstance(self.play, Mixture) else None
+
+    @property
+    def _independent(self) -> bool:
+        return isinstance(self.play, Mixture) and len(self.play.weights) == 1
+
+    @cached_property
+    def strategies(self) -> tuple[Floats, ...]:
+        if isinstance(self.play, Mixture):
+            return tuple(self.play.weights @ rows for rows in self.play.strategies)
+        return tuple(weights.sum(axis=0) for weights in self._weights)
+
+    @property
+    def joint(self) -> Floats:
+        if not isinstance(self.play, Mixture):
+            return self.play.copy()
+        self.game.require_table("the joint table", 3, "use strategies and mixture")
+        joint = np.zeros(self.game.shape)
+        for component in zip(self.play.weights, *self.play.strategies, strict=True):
+            joint += functools.reduce(np.multiply.outer, component)
+        return joint
+
+    @cached_property
+    def _weights(self) -> list[Floats]:
+        """For each player, the probability of each situation together with each of her actions."""
+        if isinstance(self.play, Mixture):
+            return [self.play.weights[:, None] * rows for rows in self.play.strategies]
+        sizes = enumerate(self.game.shape)
+        return [own_axis_last(self.play, k).reshape(-1, n) for k, n in sizes]
+
+    @cached_property
+    def _against_marginals(self) -> list[Floats]:
+        return self.game.action_payoffs([strategy[None] for strategy in self.strategies])
+
+    @cached_property
+    def _faced(self) -> list[Floats]:
+        """For each player, what each of her actions pays in each situation."""
+        if self._independent:
+            return self._against_marginals
+        if isinstance(self.play, Mixture):
+            return self.game.action_payoffs(self.play.strategies)
+        table = self.game.tabulate()
+        return [table.faced_by(k, self.game.units) for k in range(self.play.ndim)]
+
+    @property
+    def payoffs(self) -> Floats:
+        origin, unit = self.game.units
+        return origin + unit * list(map(np.vdot, self._weights, self._faced))
+
+    def action_payoffs(self) -> tuple[Floats, ...]:
+        origin, unit = self.game.units
+        answers = enumerate(self._against_marginals)
+        return tuple(origin[k] + unit[k] * paid[0] for k, paid in answers)
+
+    def _action_gains(self, k: int, concept: str) -> Floats:
+        """What player k gains by always playing each action."""
+        if concept == "nash" or self._independent:
+            strategy = self.strategies[k][None]
+            return definitions.action_gains(strategy, self._against_marginals[k])[0]
+        return definitions.action_gains(self._weights[k], self._faced[k], total=True)
+
+    def _swaps(self, k: int) -> Iterator[tuple[Ints, Floats]]:
+        return definitions.deviation_rows(self._weights[k], self._faced[k])
+
+    def _gain(self, k: int, concept: str) -> float:
+        # When play is independent, one's own action tells nothing, so swaps add nothing.
+        if concept == "correlated" and not self._independent:
+            return definitions.regrets(self._swaps(k), self.game.shape[k])[definitions.SWAP]
+        return self._action_gains(k, concept).max()
+
+    def _gains(self, concept: str) -> Floats:
+        """Each player's best gain, in the game's `units`."""
+        concept = definitions.concept_name(concept)
+        return np.array([self._gain(k, concept) for k in range(len(self.game.shape))])
+
+    def gains(self, concept: str = "nash") -> Floats:
+        return self._gains(concept) * self.game.units[1]
+
+    def relative_gap(self, concept: str) -> float:
+        low, high = self.game.limits
+        ranges = np.where(high > low, high - low, np.inf)
+        return float(definitions.gap(self._gains(concept) / ranges))
+
+    def deviation(self, concept: str = "nash") -> Deviation:
+        k = int(self.gains(concept).argmax())
+        player, labels = self.game.players[k], self.game.actions[k]
+        if concept == "correlated":
+            best = best_swap(player, labels, self._swaps(k))
+        else:
+            best = best_action(player, labels, self._action_gains(k, concept))
+        return best._replace(gain=float(best.gain * self.game.units[1][k]))
+
+    def _play_report(self) -> Report:
+        if not isinstance(self.play, Mixture):
+            return [joint_table(self.game, self.play)]
+        report: Report = [strategy_table(self.game, self.strategies)]
+        if not self._independent:
+            report.append(f"These are the marginals of {len(self.play.weights):,} mixed profiles.")
+        return report
+
+    def _play_facts(self) -> dict[str, object]:
+        facts: dict[str, object] = {"actions": self.game.actions}
+        if isinstance(self.play, Mixture) and not self._independent:
+            copies = tuple(rows.copy() for rows in self.play.strategies)
+            facts["mixture"] = {"weights": self.play.weights.copy(), "strategies": copies}
+        few_players = len(self.game.shape) <= _MOST_PLAYERS_LISTED
+        if self._mixture is None or (self.game.cells <= _MOST_CELLS_LISTED and few_players):
+            facts["joint"] = self.joint
+        return facts
+
+    def _ranking(self, tol: float) -> list[Table]:
+        game = self.game
+        tables = []
+        for k, paid in enumerate(self.action_payoffs()):
+            tie = 10 * tol * (game.high[k] - game.low[k])
+            tables.append(ranking_table(game, k, paid, self.strategies[k], tie or 1.0))
+        # Agents who face each other need ranking only once.
+        is_duel = getattr(game, "is_constant_sum", False) and len(set(game.actions)) == 1
+        if is_duel and np.ptp(self.strategies, axis=0).max() < 1e-6:
+            return tables[:1]
+        return tables
