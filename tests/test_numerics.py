@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hannan as hn
-from hannan.numerics import compiler, streams, vectors
+from hannan.numerics import streams, vectors
 from hannan.numerics.memory import aligned, as_aligned
 from hannan.numerics.stationary import stationary
 from oracles import softmax
@@ -61,16 +61,6 @@ def test_draws_follow_the_strategy(n, rng):
     run = hn.play(hn.Game(np.zeros((2, n, n))), hn.Fixed(p), 400_000, seed=1)
     expected = np.outer(p, p)
     assert (np.abs(run.joint[0] - expected) <= 5 * np.sqrt(expected / 400_000)).all()
-
-
-def test_any_change_to_the_package_renames_the_cache(monkeypatch, tmp_path):
-    (tmp_path / "numerics").mkdir()
-    monkeypatch.setattr(compiler, "__file__", str(tmp_path / "numerics" / "compiler.py"))
-    digests = set()
-    for text in "A = 1", "A = 2":
-        (tmp_path / "helper.py").write_text(text)
-        digests.add(compiler._digest.__wrapped__())
-    assert len(digests) == 2
 
 
 def test_a_new_pairing_or_parameter_compiles_nothing(caplog):

@@ -3,28 +3,62 @@
 from __future__ import annotations
 
 import functools
+import hashlib
+import os
 import re
+import time
+from collections.abc import Iterable
 from pathlib import Path
 
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(rb"^from (hannan[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"^(?:from|import) (hannan[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_STARTED = time.time()
 
 
-def sources_behind(module: str) -> list[bytes]:
-    """The source of one of Hannan's modules, and of all those that it imports, in a fixed order."""
+@functools.cache
+def digest_behind(module: str) -> str:
+    """Changes with the source of one of Hannan's modules, or of any that it imports at its top."""
     found, waiting = set(), [module]
     while waiting:
         name = waiting.pop()
         if name not in found:
             found.add(name)
             waiting += _imported_by(name)
-    return [_source(name) for name in sorted(found)]
+    return _digest(_source(name) for name in sorted(found))
+
+
+@functools.cache
+def package_digest() -> str:
+    """Changes with any of Hannan's source."""
+    return _digest(_read(path) for path in sorted(PACKAGE.rglob("*.py")))
+
+
+def has_source(module: str) -> bool:
+    return module.startswith("hannan.") and bool(_source(module))
+
+
+def _digest(sources: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for source in sources:
+        digest.update(source)
+    return digest.hexdigest()[:12]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        source, changed = path.read_bytes(), path.stat().st_ctime
+    except OSError:
+        return b""
+    if _STARTED < changed <= time.time():
+        # This process may be running the text from before, so it must match no other process.
+        return source + os.urandom(8)
+    return source
 
 
 @functools.cache
 def _source(module: str) -> bytes:
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    return path.read_bytes() if path.is_file() else b""
+    """Empty for a package, and for a name that is no module."""
+    return _read(PACKAGE.parent / f"{module.replace('.', '/')}.py")
 
 
 @functools.cache

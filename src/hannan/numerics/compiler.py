@@ -1,29 +1,50 @@
-"""How code is compiled and cached: every Numba setting lives here."""
+"""How code is compiled: every Numba setting lives here.
+
+Two things rest on Numba's internals, and both only save time: the cache, and doing without its
+runtime. With a Numba that lacks either, Hannan goes on without it.
+"""
 
 from __future__ import annotations
 
-import contextlib
-import functools
-import hashlib
 import logging
 import types
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import NoReturn, Protocol, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.ccallback import CFunc
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
-from hannan.base.sources import sources_behind
+from hannan.base.errors import InputError
+from hannan.base.sources import digest_behind
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., object])
+
+log = logging.getLogger("hannan.compiler")
+
+try:
+    from hannan.numerics import cache
+except ImportError:
+    cache = None  # type: ignore[assignment]
+
+
+class CFunction(Protocol):
+    """Compiled code that other compiled code can call."""
+
+    address: int
+
+
+def _runtime(wanted: bool) -> dict[str, object]:
+    """The option that turns Numba's runtime on or off, if this Numba has it."""
+    try:
+        from numba.core.cpu import CPUTargetOptions
+    except ImportError:
+        return {}
+    return {"_nrt": wanted} if hasattr(CPUTargetOptions, "_nrt") else {}
+
 
 # Without Numba's runtime, kernels cannot allocate and so never count references.
-OPTIONS = {"error_model": "numpy", "fastmath": False, "_nrt": False}
-log = logging.getLogger("hannan.compiler")
+OPTIONS = {"error_model": "numpy", "fastmath": False, **_runtime(False)}
 
 
 def inline(function: Function) -> Function:
@@ -33,66 +54,66 @@ def inline(function: Function) -> Function:
 
 def view(function: Function) -> Function:
     """An inline helper that returns part of an array, which Numba allows only with its runtime."""
-    options = {**OPTIONS, "_nrt": True}
+    options = OPTIONS | _runtime(True)
     return register_jitable(forceinline=True, no_cfunc_wrapper=True, **options)(function)
 
 
 def compiled(function: Function) -> Function:
     """An entry point that Python calls: cached on disk, and free of the interpreter lock."""
-    function = specialized(function, function.__qualname__, function.__module__)
-    return _cached(numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function), function)
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse)
+    module, name = function.__module__, function.__qualname__
+    compile_lazily = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)
+    dispatcher = compile_lazily(specialized(function, name, module))
+    if cache:
+        cache.attach(dispatcher, module, name)
+    return dispatcher
 
 
-def c_function(function: Any, signature: Any) -> Any:
-    """A function with a C address, cached on disk."""
-    made = _cached(CFunc(function, (signature.args, signature.return_type), {}, OPTIONS), function)
-    made.compile()
-    return made
+def c_function(function: Callable[..., object], signature: object) -> CFunction:
+    """A `specialized` function with a C address, cached on disk."""
+    require_jit()
+    if cache:
+        module, name = function.origin  # type: ignore[attr-defined]
+        try:
+            return cast(CFunction, cache.c_function(function, signature, OPTIONS, module, name))
+        except (AttributeError, TypeError) as error:
+            log.debug("%s cannot be cached with this Numba: %r", name, error)
+    return numba.cfunc(signature, **OPTIONS)(function)
 
 
-class _Cache(FunctionCache):
-    """Loads code without setting up Numba's compiler, which would double a short command's time."""
+def specialized(function: Function, name: str, defined_in: str, /, **constants: object) -> Function:
+    """A copy of `function` with some of its globals bound.
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
-def _cached(made: Any, function: Any) -> Any:
-    with contextlib.suppress(RuntimeError):  # no folder is writable
-        made._cache = _Cache(function)
-    return made
-
-
-def specialized(function: Any, name: str, defined_in: str, **constants: Any) -> Any:
-    """A copy of `function` with some of its globals bound, and a cache file of its own.
-
-    Numba watches only the file that defines a function, and names the cache after the function.
-    That name has a digest of the module `defined_in` and of all that it imports, so no upgrade
-    can meet stale code.
+    Its `name` must be unique in the module `defined_in`, behind which all of its source lies.
     """
     scope = {**function.__globals__, **constants} if constants else function.__globals__
-    copy = types.FunctionType(function.__code__, scope, function.__name__)
-    copy.__qualname__, copy.__doc__ = f"{name}_{_digest(defined_in)}", function.__doc__
-    return copy
+    copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__)
+    # The linker knows compiled code by its name, so unlike code must not share one.
+    copy.__qualname__ = f"{name}_{digest_behind(defined_in)}"
+    copy.__doc__ = function.__doc__
+    copy.origin = defined_in, name  # type: ignore[attr-defined]
+    return cast(Function, copy)
 
 
-@functools.cache
-def _digest(module: str) -> str:
-    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
-    for source in sources_behind(module):
-        digest.update(source)
-    return digest.hexdigest()[:12]
+def require_jit() -> None:
+    if numba.config.DISABLE_JIT:
+        _refuse()
+
+
+def _refuse(*_: object, **__: object) -> NoReturn:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but Hannan's kernels run only when compiled: unset it"
+    )
 
 
 class _Announcer(event.Listener):
     """Logs each compilation, so that a front end can explain the pause."""
 
-    def on_start(self, _: Any) -> None:
+    def on_start(self, _: event.Event) -> None:
         log.info("compiling")
 
-    def on_end(self, _: Any) -> None:
+    def on_end(self, _: event.Event) -> None:
         pass
 
 
