@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +11,7 @@ from hannan.base.errors import InputError
 from hannan.base.paths import PathName, resolved
 
 PATIENCE = 10.0  # seconds to wait: enough for a short job to end
+_LONGEST_NAME = 200  # bytes
 
 
 @contextmanager
@@ -21,15 +24,18 @@ def locked(path: PathName) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     target = resolved(path)
-    lock = FileLock(target.with_name(f".{target.name[:60]}.lock"), is_singleton=True)
+    name = os.fsencode(target.name)
+    short_name = target.name if len(name) <= _LONGEST_NAME else f"hannan-{zlib.crc32(name):x}"
+    lock = FileLock(target.with_name(f".{short_name}.lock"), is_singleton=True)
     try:
         lock.acquire(timeout=PATIENCE)
     except Timeout:
         raise InputError(
             f"{path} is in use by another command: wait for that to end, or choose another file"
         ) from None
-    except OSError as error:
-        raise InputError(f"cannot lock {path}: {error.strerror or error}") from None
+    except (OSError, NotImplementedError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot lock {path}: {reason}") from None
     try:
         yield
     finally:

@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 import os
+import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+from hannan.base.drafts import draft_of
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 PathName = str | os.PathLike[str]
 
 _BYTES_PER_BYTE = 12  # the memory that parsing may take for each byte of a file
 
 
-def as_path(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or path == "" or "\0" in str(path):
         raise InputError(f"{brief(path)} is not a path")
-    return Path(path).expanduser()
+    # Unlike `Path.expanduser`, this leaves alone a name such as `~old.csv`, which is no user's.
+    return Path(os.path.expanduser(path))
 
 
 @contextmanager
-def about(path: Any) -> Iterator[Path]:
+def about(path: object) -> Iterator[Path]:
     """Name the file in any error that comes of reading it."""
-    path = as_path(path)
+    file = as_path(path)
     try:
-        yield path
+        yield file
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+        raise InputError(f"cannot read {file}: {error.strerror or error}") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{file}: {error}") from None
 
 
 def read_text(path: Path) -> str:
@@ -68,12 +75,17 @@ def damaged(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def opened_zip(path: Path, what: str) -> Iterator[Any]:
+def opened_zip(path: Path, what: str) -> Iterator[ZipFile]:
     from zipfile import ZipFile
 
     with damaged(what), ZipFile(path) as archive:
         require_memory(sum(part.file_size for part in archive.infolist()), "its contents")
         yield archive
+
+
+def resolved(path: object) -> Path:
+    """The absolute path, with links followed. Unlike `Path.resolve`, a loop of them is no error."""
+    return Path(os.path.realpath(as_path(path)))
 
 
 def same_file(first: PathName, second: PathName) -> bool:
@@ -82,39 +94,43 @@ def same_file(first: PathName, second: PathName) -> bool:
     try:
         return one.samefile(other)
     except OSError:
-        return os.path.normcase(one) == os.path.normcase(other)
+        if os.path.exists(one) or os.path.exists(other):
+            return False
+    # Neither exists, so nothing tells whether this disk takes `a` and `A` for one name.
+    return _folded(one) == _folded(other)
 
 
-def resolved(path: object) -> Path:
-    """The absolute path, with links followed. Unlike `Path.resolve`, a loop of them is no error."""
-    return Path(os.path.realpath(as_path(path)))
+def _folded(path: Path) -> str:
+    return unicodedata.normalize("NFC", str(path)).casefold()
 
 
-def require_writable(path: Any) -> None:
-    target = as_path(path).resolve()
-    if target.is_dir() or not target.parent.is_dir() or not os.access(target.parent, os.W_OK):
-        reason = "it is a folder" if target.is_dir() else "its folder is missing or read-only"
-        raise InputError(f"cannot write {path}: {reason}")
+def require_writable(path: object) -> None:
+    """Refuse, before the work is done, a file that `replacing` would refuse after it."""
+    target = resolved(path)
+    if os.path.isdir(target):
+        reason = "it is a folder"
+    elif os.path.lexists(target) and not os.path.isfile(target):
+        reason = "it is not a regular file"
+    elif not os.path.isdir(target.parent) or not os.access(target.parent, os.W_OK):
+        reason = "its folder is missing or read-only"
+    else:
+        return
+    raise InputError(f"cannot write {path}: {reason}")
 
 
 @contextmanager
-def replacing(path: Any) -> Iterator[Path]:
+def replacing(path: object) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` only once it is complete."""
-    target = as_path(path).resolve()
-    draft = target.parent / f".{target.stem[:100]}.{os.urandom(4).hex()}.part{as_path(path).suffix}"
+    require_writable(path)
+    target = resolved(path)
     try:
-        if target.exists() and not target.is_file():
-            raise OSError(0, "it is not a regular file")
-        draft.touch(exist_ok=False)
-        if target.exists():
-            draft.chmod(target.stat().st_mode | 0o600)
-        try:
+        with draft_of(target, as_path(path).suffix) as draft:
+            if target.exists():
+                draft.chmod(target.stat().st_mode | stat.S_IRUSR | stat.S_IWUSR)
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"cannot write {path}: {reason}") from None

@@ -11,7 +11,8 @@ examples:
   hannan solve game.nfg --concept correlated --maximize welfare
   hannan aggregate forecasts.csv --target y --output combined.csv
 
-exit status: 0 done, 1 a sweep's cell failed, 2 bad input, 3 not converged"""
+exit status: 0 done, 1 a sweep's cell failed, 2 bad input or a failed write,
+3 not converged"""
 
 
 class _Version(argparse.Action):
@@ -20,6 +21,24 @@ class _Version(argparse.Action):
 
         print("hannan", version("hannan"))
         parser.exit()
+
+
+class _Once(argparse.Action):
+    """Stores a value. Argparse's own action would let a second value silently replace it."""
+
+    _given = False
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        options: argparse.Namespace,
+        value: object,
+        option_string: str | None = None,
+    ) -> None:
+        if self._given and value != getattr(options, self.dest):
+            raise argparse.ArgumentError(self, "given twice, with different values")
+        self._given = True
+        setattr(options, self.dest, value)
 
 
 COMMANDS = {
@@ -48,6 +67,7 @@ def parser(chosen: str | None) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             module = importlib.import_module(f"hannan.cli.commands.{name}")
+            command.register("action", None, _Once)
             module.add_options(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")
             command.set_defaults(run=module.run)

@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 
 import numpy as np
 
@@ -27,9 +28,16 @@ def run(options: Namespace) -> int:
             if outcome.commit:
                 outcome.commit()
     except (InputError, MemoryError) as error:
-        print(f"hannan: {plain(str(error)) or 'out of memory'}", file=sys.stderr)
-        return BAD_INPUT
+        return _fail(str(error) or "out of memory")
+    except OSError as error:  # such as a full disk under a library's temporary file
+        return _fail(str(error))
     return outcome.status
+
+
+def _fail(message: str) -> int:
+    with suppress(OSError):  # standard error may be on the full disk too
+        print(f"hannan: {plain(message)}", file=sys.stderr)
+    return BAD_INPUT
 
 
 def _show(outcome: Outcome, as_json: bool) -> None:

@@ -2,36 +2,29 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
 
+import hannan as hn
 from hannan.base import inputs
 from hannan.base.errors import InputError
-from hannan.base.paths import as_path, require_writable
+from hannan.base.locks import locked
+from hannan.base.paths import PathName, as_path, require_writable
 from hannan.dynamics.play import begin
-from hannan.dynamics.run import Run
 from hannan.saving.archive import fingerprint
 from hannan.saving.models import describe_game, describe_learner
-from hannan.saving.results import load
 
 _SLICE = 0.5  # seconds of play that Ctrl-C can lose
-
-
-def _identity(run: Run) -> dict[str, Any]:
-    game = describe_game(run.game)
-    return {
-        "game": fingerprint([game["maker"], game["arguments"]]),
-        "learners": list(map(describe_learner, run.learners)),
-        **{name: getattr(run, name) for name in ("runs", "seed", "feedback")},
-    }
+_FEWEST_ROUNDS = 100  # in a slice
+_MOST_GROWTH = 4  # from one slice's rounds to the next's
+_SAVING_SHARE = 0.1  # of the time, at most: a large state is saved less often
 
 
 def play_with_checkpoint(
-    path: str | os.PathLike[str],
-    game: Any,
-    learners: Any = None,
+    path: PathName,
+    game: object,
+    learners: object = None,
     rounds: int = 100_000,
     *,
     every: float = 5.0,
@@ -39,42 +32,88 @@ def play_with_checkpoint(
     seed: int | None = None,
     feedback: str = "sampled",
     threads: int | None = None,
-    progress: Callable[[float], Any] | None = None,
-) -> Run:
+    progress: Callable[[float], object] | None = None,
+) -> hn.Run:
     """Like `play`, but saved to `path` about `every` so many seconds, on Ctrl-C and at the end.
 
     If the file exists, play goes on from it until `rounds` have been played in all. The result
-    equals that of playing without a stop.
+    equals that of playing without a stop. A seed or learners that are not given are the file's.
+    Only one play at a time may use a file.
     """
+    rounds = inputs.count("rounds", rounds)
+    every = inputs.real("every", every, least=0)
+    threads = None if threads is None else inputs.count("threads", threads, most=4096)
+    inputs.watcher(progress)
     run = begin(game, learners, rounds, runs, seed, feedback)
-    rounds, every = inputs.count("rounds", rounds), inputs.real("every", every, least=0)
-    wanted, progress = _identity(run), inputs.watcher(progress)
+    wanted = _identity(run)
+    if seed is None:
+        del wanted["seed"]
+    if learners is None:
+        del wanted["learners"]
     require_writable(path)
-    if as_path(path).exists():
-        run = load(path, game=run.game, learners=run.learners)
-        found = _identity(run) if isinstance(run, Run) else {}
-        for name, value in wanted.items():
-            if found.get(name) != value and (name != "seed" or seed is not None):
+    file = as_path(path)
+    with locked(file):
+        if file.exists():
+            run = _checked(hn.load(file, game=run.game, learners=run.learners), wanted, file)
+            if run.rounds > rounds:
                 raise InputError(
-                    f"{path} is not a checkpoint of this play, as its {name} differs: repeat the "
-                    "first command, or choose another file"
+                    f"{file} already holds {run.rounds:,} rounds: ask for at least those"
                 )
-        if run.rounds > rounds:
-            raise InputError(f"{path} already holds {run.rounds:,} rounds: ask for at least those")
-    saved, step, due = run.rounds, 100, time.monotonic() + every
+        return _play_on(run, rounds, file, every, threads, progress)
+
+
+def _identity(run: hn.Run) -> dict[str, object]:
+    """What makes two plays the same play."""
+    game = describe_game(run.game)
+    return {
+        "game": fingerprint([game["maker"], game["arguments"]]),
+        "learners": [describe_learner(learner) for learner in run.learners],
+        "runs": run.runs,
+        "seed": run.seed,
+        "feedback": run.feedback,
+    }
+
+
+def _checked(saved: object, wanted: dict[str, object], file: Path) -> hn.Run:
+    if not isinstance(saved, hn.Run):
+        raise InputError(f"{file} is not a checkpoint, as it holds no play: choose another file")
+    found = _identity(saved)
+    for name, value in wanted.items():
+        if found[name] != value:
+            raise InputError(
+                f"{file} is not a checkpoint of this play, as its {name} differs: repeat the "
+                "first command, or choose another file"
+            )
+    return saved
+
+
+def _play_on(
+    run: hn.Run,
+    rounds: int,
+    file: Path,
+    every: float,
+    threads: int | None,
+    progress: Callable[[float], object] | None,
+) -> hn.Run:
+    """Play in slices, so that there is always a recent, whole run to save."""
+    saved_rounds = run.rounds
+    slice_rounds = _FEWEST_ROUNDS
+    save_at = time.monotonic() + every
     try:
         while run.rounds < rounds:
             began = time.monotonic()
-            run = run.resume(min(step, rounds - run.rounds), threads=threads)
-            now = time.monotonic()
-            step = max(100, int(step * min(4, _SLICE / (now - began))))
+            run = run.resume(min(slice_rounds, rounds - run.rounds), threads=threads)
+            ended = time.monotonic()
+            growth = _SLICE / max(ended - began, _SLICE / _MOST_GROWTH)
+            slice_rounds = max(_FEWEST_ROUNDS, int(slice_rounds * growth))
             if progress:
                 progress(run.rounds / rounds)
-            if now >= due:
-                run.save(path)
-                # A large state is saved less often, so that saving takes a tenth at most.
-                saved, due = run.rounds, now + max(every, 10 * (time.monotonic() - now))
+            if ended >= save_at:
+                run.save(file)
+                saved_rounds = run.rounds
+                saving_time = time.monotonic() - ended
+                save_at = ended + max(every, saving_time / _SAVING_SHARE)
     finally:
-        if run.rounds > saved:
-            run.save(path)
+        if run.rounds > saved_rounds:
+            run.save(file)
     return run
