@@ -170,3 +170,20 @@ def test_a_utility_that_is_steep_at_its_bounds():
     game = hn.ContinuousGame(lambda x: 5 * x - np.exp(x) - 0.1 * x * x.sum(), [(0, 50)] * 2)
     for (x,) in hn.solve(game).strategies:
         assert np.exp(x) + 0.3 * x == pytest.approx(5, abs=1e-5)
+
+
+def test_wrong_weights_are_refused_and_right_ones_kept():
+    def game(weights):
+        return hn.ContinuousGame(lambda x: [3, 1] * x / x.sum() - x, [(0.1, 3)] * 2, None, weights)
+
+    assert_allclose(game([1, 3]).weights, [0.25, 0.75])
+    with pytest.raises(hn.InputError, match="given weights"):
+        hn.play(game([3, 1]), rounds=5).certificate  # noqa: B018
+
+
+def test_a_certificate_knows_what_contradicts_it():
+    run = hn.play("cournot", rounds=5)
+    proof = run.certificate
+    assert proof.covers(proof.gain, proof.payoff_error, run.payoffs)
+    assert not proof.covers(1.01 * proof.gain, proof.payoff_error, run.payoffs)
+    assert not proof.covers(proof.gain, 1.01 * proof.payoff_error, run.payoffs)

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+import math
 from typing import Self, cast
 
-import numpy as np
-
 from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.base.reports import MOST_ROWS, Report, Table, number
 from hannan.equilibria.evidence import Check
-from hannan.games.continuous.game import ContinuousGame
+from hannan.equilibria.search import DEADLINE
+from hannan.games.continuous.game import ContinuousGame, Responses
+from hannan.games.continuous.stakes import relative_gains
+from hannan.games.continuous.utility import OutOfTime
 from hannan.games.kinds import AnyGame
 from hannan.regret import definitions
 from hannan.regret.deviation import Deviation
+
+_GRACE_SECONDS = 0.15  # that a check may run past the time limit of `solve`
+
+
+def refuse_noise(game: ContinuousGame) -> None:
+    if game.is_noisy:
+        raise InputError(
+            "utility is noisy, so no equilibrium can be verified: return the expected payoffs, "
+            "or play the game, which needs only its gradient"
+        )
 
 
 class ContinuousCheck(Check):
@@ -23,10 +35,12 @@ class ContinuousCheck(Check):
     def __init__(self, game: ContinuousGame, profile: Floats) -> None:
         super().__init__(game, profile)
         self.strategies = game.split(profile.copy())
+        self._responses: Responses | None = None
 
     @classmethod
     def _read(cls, game: AnyGame, given: object) -> Self:
         game = cast(ContinuousGame, game)
+        refuse_noise(game)
         return cls(game, game.profile(given))
 
     def _carried_to(self, game: AnyGame) -> Check | None:
@@ -35,31 +49,40 @@ class ContinuousCheck(Check):
         game = cast(ContinuousGame, game)
         if game.shape != self.game.shape:
             return None
-        return ContinuousCheck(game, np.clip(self.play, game.low, game.high))
+        return ContinuousCheck(game, game.region.clip(self.play))
 
     @property
     def proven(self) -> bool:
-        return False
+        return self.game.exact_best_responses
 
     @property
     def payoffs(self) -> Floats:
         return self.game.utilities(self.play[None])[0]
 
-    @cached_property
-    def _best(self) -> tuple[Floats, Floats]:
-        return self.game.best_responses(self.play)
+    def _best(self, game: ContinuousGame) -> Responses:
+        """The one search behind every figure. `game` is this game, perhaps with a deadline."""
+        if self._responses is None:
+            self._responses = game.best_responses(self.play)
+        return self._responses
 
     def gains(self, concept: str = "nash") -> Floats:
         definitions.concept_name(concept)  # at a single profile, the concepts agree
-        return self._best[1] - self.payoffs
+        return self._best(self.game).payoffs - self.payoffs
 
     def relative_gap(self, concept: str) -> float:
-        ranges = self.game.ranges
-        return float(definitions.gap(self.gains() / np.maximum(ranges, 1e-300)))
+        """The gap as a share of what is at stake near the profile; inf if time runs out first."""
+        game = self.game.until(DEADLINE.get() + _GRACE_SECONDS)
+        try:
+            best_payoffs = self._best(game).payoffs
+            return float(relative_gains(game.utilities, game.region, self.play, best_payoffs).max())
+        except OutOfTime:
+            return math.inf
 
     def deviation(self, concept: str = "nash") -> Deviation:
-        k = int((gains := self.gains(concept)).argmax())
-        return Deviation(self.game.players[k], float(gains[k]), self.game.split(self._best[0])[k])
+        gains = self.gains(concept)
+        k = int(gains.argmax())
+        actions = self.game.split(self._best(self.game).actions)
+        return Deviation(self.game.players[k], float(gains[k]), actions[k])
 
     def _play_report(self) -> Report:
         actions = zip(self.game.players[:MOST_ROWS], self.strategies, strict=False)

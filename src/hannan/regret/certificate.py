@@ -27,6 +27,17 @@ class Certificate(Printable):
     gain: Floats
     payoff_error: Floats
 
+    def covers(self, gains: Floats, payoff_errors: Floats, payoffs: Floats) -> bool:
+        """Whether measured gains and payoff errors, all (runs, K), are within these bounds.
+
+        If not, the game is not socially concave after all, though it passed a test at samples.
+        """
+        # Regrets that were found by search fall a little short, and each counts in every bound.
+        sizes = (np.abs(payoffs) + np.abs(gains)) @ self.weights
+        slack = 1e-9 * sizes[..., None] / self.weights
+        are_within = (gains <= self.gain + slack) & (payoff_errors <= self.payoff_error + slack)
+        return bool(are_within.all())
+
     def _report(self) -> Report:
         return [
             f"Certificate: the average profile is epsilon-Nash for epsilon = "
@@ -36,6 +47,8 @@ class Certificate(Printable):
 
 
 def certify(weights: Floats, average_regrets: Floats) -> Certificate:
+    """The certificate that follows from regrets per round, of shape (runs, K)."""
     # Negative regrets must not cancel positive ones, or the second bound fails.
-    each = (np.maximum(average_regrets, 0) @ weights)[..., None] / weights
-    return Certificate(weights.copy(), each.max(-1), each, each.copy())
+    weighted_regret = np.maximum(average_regrets, 0) @ weights
+    bounds = weighted_regret[..., None] / weights
+    return Certificate(weights.copy(), bounds.max(-1), gain=bounds, payoff_error=bounds.copy())

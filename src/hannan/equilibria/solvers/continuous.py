@@ -1,4 +1,8 @@
-"""Nash equilibria of continuous games: a formula, or learning finished by Newton's method."""
+"""Nash equilibria of continuous games: a formula, or best responses and learning in turn.
+
+Best responses search the whole box, so they get off plateaus and lesser peaks, where gradients
+stop. Learning settles where best responses cycle. Newton's method finishes both.
+"""
 
 from __future__ import annotations
 
@@ -10,77 +14,116 @@ import numpy as np
 from hannan.base.arrays import Floats
 from hannan.engine.match import Match
 from hannan.engine.seating import continuous_plan
-from hannan.equilibria.search import Candidate, Problem, Search, Steps
+from hannan.equilibria.continuous_check import refuse_noise
+from hannan.equilibria.search import DEADLINE, Candidate, Problem, Search
+from hannan.equilibria.solvers.stationary_profile import newton
 from hannan.games.continuous.game import ContinuousGame
+from hannan.games.continuous.utility import OutOfTime
 from hannan.learners.gradient_ascent import GradientAscent
 
-_MOST_NEWTON = 2000  # coordinates
+_SWEEPS = 20  # of best responses by every player, from one start
+_PLAIN_SWEEPS = 6  # after these, the sweeps are extrapolated
+_NEWTON_AFTER = (1, 3, 6, 12, _SWEEPS)
+_MEMORY = 6  # sweeps that an extrapolation draws on
+_SETTLED = 1e-7  # a move, as a share of a coordinate's size
 
 
 def search(problem: Problem) -> Search:
+    game = cast(ContinuousGame, problem.game)
+    refuse_noise(game)
     start = None if problem.start is None else problem.start.play
-    return continuous_nash(cast(ContinuousGame, problem.game), start)
+    hunt = _Hunt(game.until(DEADLINE.get()), start)
+    try:
+        yield from hunt.candidates()
+    except OutOfTime:
+        yield Candidate(hunt.latest, "a search that was cut short")
 
 
 def fallback(problem: Problem) -> Iterator[Candidate]:
-    game = cast(ContinuousGame, problem.game)
-    yield Candidate(game.low / 2 + game.high / 2, "start")
+    """Nothing: `search` always offers a profile, and a check can take too long to do another."""
+    return iter(())
 
 
-def continuous_nash(game: ContinuousGame, start: Floats | None) -> Search:
-    if (known := game.known_equilibrium()) is not None:
-        yield Candidate(known, "formula")
-    if start is not None:
-        yield Candidate((yield from _newton(game, start)), "Newton's method")
-    match = Match(continuous_plan(game, [GradientAscent(optimistic=True)] * len(game.shape)), 1, 0)
-    size, rng = len(game.low), np.random.default_rng(0)
-    for due in (100 * 4**k for k in range(5 if game.needs_trail else 7)):
-        while match.rounds < due:
-            match.play(min(due - match.rounds, 100 if game.needs_trail else 10**4))
+class _Hunt:
+    """The methods in their order. `latest` is the profile that they last reached."""
+
+    def __init__(self, game: ContinuousGame, warm_start: Floats | None) -> None:
+        self.game = game
+        self.is_warm = warm_start is not None
+        self.latest = game.region.middle if warm_start is None else warm_start
+        self.match: Match | None = None
+
+    def candidates(self) -> Search:
+        game, rng = self.game, np.random.default_rng(0)
+        known = game.known_equilibrium()
+        if known is not None:
+            yield Candidate(known, "formula")
+        if self.is_warm:
+            yield from self._finished(self.latest, "Newton's method")
+        start = self.latest
+        # Formulas make rounds cheap, and these games are socially concave, so learning leads.
+        if game.exact_best_responses:
+            yield Candidate(start, "start")
+        for attempt in range(7 if game.exact_best_responses else 5):
+            if attempt or not game.exact_best_responses:
+                yield from self._respond(start)
+            yield from self._learn(rounds=100 * 4**attempt)
+            if attempt % 2:
+                start = game.region.at(rng.random(len(start)))
+            else:
+                start = game.region.scatter(1, rng)[0]
+
+    def _finished(self, x: Floats, method: str) -> Search:
+        self.latest = newton(self.game, x)
+        yield Candidate(self.latest, method)
+        # An answer of 0 is only ever approached, and is never near by its own size.
+        region = self.game.region
+        is_dust = np.abs(self.latest - region.origin) < _SETTLED * region.units
+        swept = np.where(is_dust, region.origin, self.latest)
+        if (swept != self.latest).any():
+            yield Candidate(swept, method)
+
+    def _respond(self, x: Floats) -> Search:
+        """Let the players best respond in turn. Newton's method branches off, and may go astray."""
+        game = self.game
+        starts: list[Floats] = []
+        ends: list[Floats] = []
+        for sweep in range(1, _SWEEPS + 1):
+            starts.append(x)
+            for player in range(len(game.shape)):
+                x = self.latest = game.after_response(x, player)
+            ends.append(x)
+            moves = np.abs(x - starts[-1])
+            if sweep in _NEWTON_AFTER or not moves.any():
+                yield from self._finished(x, "best responses and Newton's method")
+            if sweep == _SWEEPS or (moves <= _SETTLED * game.region.lengths(x)).all():
+                yield Candidate(x, "best responses")
+            if not moves.any():
+                return
+            if sweep >= _PLAIN_SWEEPS:
+                x = self._extrapolated(np.array(starts[-_MEMORY:]), np.array(ends[-_MEMORY:]))
+
+    def _extrapolated(self, starts: Floats, ends: Floats) -> Floats:
+        """Where recent sweeps suggest that one would not move (Anderson, 1965)."""
+        region = self.game.region
+        recent = slice(-np.count_nonzero(region.sides) - 1, None)
+        lengths = region.lengths(ends[-1])
+        moves = (ends - starts)[recent] / np.where(lengths > 0, lengths, 1.0)
+        weights = np.linalg.lstsq(np.diff(moves, axis=0).T, moves[-1], rcond=1e-6)[0]
+        return region.clip(ends[-1] - weights @ np.diff(ends[recent], axis=0))
+
+    def _learn(self, rounds: int) -> Search:
+        """Let optimistic gradient ascent go on until it has played so many rounds in all."""
+        game = self.game
+        if self.match is None:
+            learners = [GradientAscent(optimistic=True)] * len(game.shape)
+            self.match = Match(continuous_plan(game, learners), 1, 0)
+        match, size = self.match, len(game.low)
+        stretch = max(10, min(10**4, 10**8 // size**2))  # of rounds, between looks at the clock
+        while match.rounds < rounds:
+            match.play(min(rounds - match.rounds, stretch))
             yield None
-        last, mean = match["strategies"][0, :size].copy(), match["totals"][0, :size] / match.rounds
-        for x in last, np.clip(mean, game.low, game.high):
-            yield Candidate((yield from _newton(game, x)), "learning and Newton's method")
-        # Gradients can stop at a local best, from which only a best response gets away.
-        x = game.low + rng.random(size) * (game.high - game.low)
-        for turn in range(4 * min(len(game.shape), 10)):
-            x = np.where(
-                game.owner % 10 == turn % min(len(game.shape), 10), game.best_responses(x)[0], x
-            )
-            yield None
-        yield Candidate(x, "best responses")
-        yield Candidate((yield from _newton(game, x)), "best responses and Newton's method")
-
-
-def _newton(game: ContinuousGame, x: Floats) -> Steps[Floats]:
-    """Solve x = project(x + gradient), in units in which boxes and payoff ranges are 1."""
-    if len(x) > _MOST_NEWTON:
-        return x
-    sides = game.high - game.low
-    scale = sides / np.where(game.ranges > 0, game.ranges, 1.0)[game.owner]
-
-    def slopes(shares: Floats) -> Floats:
-        return game.gradients(np.minimum(game.low + shares * sides, game.high)) * scale
-
-    z = (x - game.low) / np.where(sides > 0, sides, 1.0)
-    pull = slopes(z[None])[0]
-    for _ in range(100):
-        yield None
-        miss = np.clip(pull, -z, 1 - z)
-        nudges, free = np.where(z < 0.5, 1e-6, -1e-6), (pull > -z) & (pull < 1 - z)
-        jacobian = (slopes(z + np.diag(nudges)) - pull).T / nudges
-        # A utility that is steep at its bounds has tiny slopes elsewhere, so rows are rescaled.
-        system = np.where(free[:, None], -jacobian, np.eye(len(z)))
-        sizes = np.maximum(np.abs(system).max(axis=1), np.maximum(np.abs(miss), 1e-300))
-        step = np.linalg.lstsq(system / sizes[:, None], miss / sizes)[0]
-        if np.abs(step).max() < 1e-15:
-            break
-        for length in 0.5 ** np.arange(12):
-            moved = np.clip(z + length * step, 0, 1)
-            there = slopes(moved[None])[0]
-            if np.linalg.norm(np.clip(there, -moved, 1 - moved)) < np.linalg.norm(miss):
-                z, pull = moved, there
-                break
-        else:
-            break
-    return np.minimum(game.low + z * sides, game.high)
+        last = match["strategies"][0, :size].copy()
+        mean = game.region.clip(match["totals"][0, :size] / match.rounds)
+        for x in last, mean:
+            yield from self._finished(x, "learning and Newton's method")

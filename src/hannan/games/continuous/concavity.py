@@ -7,20 +7,32 @@ utility is convex in the others' actions. Both are tested at the midpoints of ch
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import require_memory
 from hannan.base.reports import Printable, Report, number
-
-if TYPE_CHECKING:
-    from hannan.games.continuous.game import ContinuousGame
+from hannan.games.continuous.region import Region
 
 _LEAST_WEIGHT = 1e-4  # of an even share, once utilities are scaled to equal ranges
 _MOST_CURVED = 24  # coordinates, beyond which Hessians cost too many evaluations
 _REACH = 0.05  # of the short chords around each point at which a Hessian is taken
+_MOST_TRIES = 100  # of weights
+
+
+class Tested(Protocol):
+    """What the test needs of a game."""
+
+    region: Region
+    owner: Ints
+    players: tuple[str, ...]
+
+    @property
+    def ranges(self) -> Floats: ...
+
+    def utilities(self, profiles: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,93 +57,148 @@ class Verdict(Printable):
     def _report(self) -> Report:
         if self.weights is None:
             return [f"Not socially concave: {self.reason}. See `witness` for the profiles."]
-        shown = ", ".join(map(number, self.weights[:12])) + ", ..." * (len(self.weights) > 12)
+        shown = ", ".join(map(number, self.weights[:12]))
+        if len(self.weights) > 12:
+            shown += ", ..."
         return [f"Socially concave at every point tested, with weights {shown}."]
 
 
-class _Chords:
-    """Measures how utilities bend, on chords in the unit cube and in units of their ranges."""
+class _Bends(NamedTuple):
+    """For each chord and player, the utility at the midpoint less the mean at the ends."""
 
-    def __init__(self, game: ContinuousGame) -> None:
-        self.game, self.scale = game, np.where(game.ranges > 0, game.ranges, 1.0)
-
-    def profiles(self, shares: Floats) -> Floats:
-        return np.minimum(self.game.low + shares * (self.game.high - self.game.low), self.game.high)
-
-    def bends(self, pairs: Floats) -> Floats:
-        """The utility at each midpoint less the mean at the ends. Sets `noise` to its rounding."""
-        points = self.profiles(np.stack([pairs[:, 0], pairs[:, 1], pairs.mean(axis=1)]))
-        values = self.game.utilities(points.reshape(-1, points.shape[-1])).reshape(
-            3, len(pairs), -1
-        )
-        values = values / self.scale
-        self.noise = 1e-13 * (1 + np.abs(values).max())
-        return values[2] - (values[0] + values[1]) / 2
-
-    def hessians(self, centers: Floats) -> Floats:
-        """(centers, coordinates, coordinates, K), up to a positive factor."""
-        axes = np.eye(centers.shape[1])
-        steps = (axes[:, None] + axes[None]).reshape(-1, len(axes)) * _REACH / 20
-        pairs = centers[:, None, None] + np.stack([steps, -steps], axis=1)
-        curves = -self.bends(pairs.reshape(-1, 2, len(axes))).reshape(len(centers), *axes.shape, -1)
-        along = np.einsum("ciik->cik", curves) / 4
-        return curves - along[:, :, None] - along[:, None, :]
+    sizes: Floats
+    rounding: float
 
 
-def _steepest(centers: Floats, hessians: Floats) -> Floats:
+class _Curvature(NamedTuple):
+    """Hessians (centers, coordinates, coordinates, K), up to a positive factor."""
+
+    centers: Floats
+    hessians: Floats
+
+
+class _Gauge:
+    """Measures how utilities bend, in units of their ranges.
+
+    A chord is a pair of points in the unit cube, which stands for the game's box.
+    """
+
+    def __init__(self, game: Tested) -> None:
+        self.game = game
+        self.units = np.where(game.ranges > 0, game.ranges, 1.0)
+
+    def bends(self, chords: Floats) -> _Bends:
+        points = np.concatenate([chords[:, 0], chords[:, 1], chords.mean(axis=1)])
+        values = self.game.utilities(self.game.region.at(points)) / self.units
+        first, second, middle = np.split(values, 3)
+        return _Bends(middle - (first + second) / 2, 1e-13 * (1 + np.abs(values).max()))
+
+    def curvature(self, centers: Floats) -> _Curvature:
+        size = centers.shape[1]
+        axes = np.eye(size)
+        steps = (axes[:, None] + axes[None]).reshape(-1, size) * _REACH / 20
+        chords = centers[:, None, None] + np.stack([steps, -steps], axis=1)
+        bends = self.bends(chords.reshape(-1, 2, size)).sizes
+        along_pairs = -bends.reshape(len(centers), size, size, -1)
+        along_axes = np.einsum("ciik->cik", along_pairs) / 4
+        return _Curvature(centers, along_pairs - along_axes[:, :, None] - along_axes[:, None, :])
+
+
+def examine(game: Tested, given: Floats | None, samples: int, seed: int) -> Verdict:
+    """Test both conditions, with the given weights or else with the best that can be found."""
+    rng, size = np.random.default_rng(seed), len(game.owner)
+    require_memory(150.0 * samples * size, "the test", "use fewer samples")
+    gauge = _Gauge(game)
+    even = _even_chords(samples, size, rng)
+    centers = rng.uniform(_REACH, 1 - _REACH, (16, size))
+    curvature = gauge.curvature(centers) if size <= _MOST_CURVED else None
+    scattered = _scattered_chords(game.region, samples // 2 + 1, rng)
+
+    share = max(8, 10 * samples // len(game.players))  # of the chords, for each player
+    for k, name in enumerate(game.players):
+        chords = np.vstack([even[:share], scattered[: share // 2]])
+        witness = _concave_in_others(gauge, k, chords, curvature)
+        if witness is not None:
+            reason = f"the utility of {name} is not convex in the others' actions"
+            return Verdict(None, reason, k, game.region.at(witness))
+    return _weigh(gauge, given, np.vstack([even, scattered]), curvature)
+
+
+def _even_chords(count: int, size: int, rng: np.random.Generator) -> Floats:
+    """Chords all over the cube. Some lie on its faces, and every other one is short."""
+    chords = np.clip(rng.uniform(-0.1, 1.1, (count, 2, size)), 0, 1)
+    lengths = np.where(np.arange(count) % 2, 1.0, rng.random(count) ** 3)[:, None]
+    chords[:, 1] += (1 - lengths) * (chords[:, 0] - chords[:, 1])
+    return chords
+
+
+def _scattered_chords(region: Region, count: int, rng: np.random.Generator) -> Floats:
+    """Chords of every magnitude, for the small part of a wide box where payoffs are not flat."""
+    ends = np.stack([region.scatter(count, rng), region.scatter(count, rng)], axis=1)
+    return (ends - region.low) / np.where(region.sides > 0, region.sides, 1.0)
+
+
+def _most_convex_chords(centers: Floats, hessians: Floats) -> Floats:
     """At each center, a short chord along which the Hessian curves up most."""
     directions = _REACH * np.linalg.eigh(hessians)[1][:, :, -1]
     return np.stack([centers + directions, centers - directions], axis=1)
 
 
-def examine(game: ContinuousGame, given: Floats | None, samples: int, seed: int) -> Verdict:
-    rng, size, players = np.random.default_rng(seed), len(game.low), len(game.shape)
-    require_memory(100.0 * samples * size, "the test", "use fewer samples")
-    chords = _Chords(game)
-    pairs = np.clip(rng.uniform(-0.1, 1.1, (samples, 2, size)), 0, 1)  # some lie on the faces
-    lengths = np.where(np.arange(samples) % 2, 1.0, rng.random(samples) ** 3)[:, None]
-    pairs[:, 1] += (1 - lengths) * (pairs[:, 0] - pairs[:, 1])
-    centers = rng.uniform(_REACH, 1 - _REACH, (16, size))
-    hessians = chords.hessians(centers) if size <= _MOST_CURVED else None
+def _concave_in_others(
+    gauge: _Gauge, player: int, chords: Floats, curvature: _Curvature | None
+) -> Floats | None:
+    """A chord on which only the others move, and her utility bends down, if one is found."""
+    own = gauge.game.owner == player
+    if curvature is not None:
+        in_others = curvature.hessians[..., player] * np.outer(~own, ~own)
+        chords = np.vstack([chords, _most_convex_chords(curvature.centers, -in_others)])
+    chords[:, 1, own] = chords[:, 0, own]
+    bends = gauge.bends(chords)
+    worst = bends.sizes[:, player].argmax()
+    return chords[[worst]] if bends.sizes[worst, player] > bends.rounding else None
 
-    for k in range(players):
-        own, tests = game.owner == k, pairs[: max(8, 10 * samples // players)].copy()
-        if hessians is not None:
-            tests = np.vstack([tests, _steepest(centers, -hessians[..., k] * np.outer(~own, ~own))])
-        tests[:, 1, own] = tests[:, 0, own]
-        if (bends := chords.bends(tests)[:, k]).max() > chords.noise:
-            reason = f"the utility of {game.players[k]} is not convex in the others' actions"
-            return Verdict(None, reason, k, chords.profiles(tests[[bends.argmax()]]))
 
-    # Each try of weights adds the chords that they fail worst, until they pass or none are left.
-    weights = (np.ones(players) if given is None else given) * chords.scale
-    weights, bends, binding = weights / weights.sum(), chords.bends(pairs), None
-    for _ in range(100):
-        if hessians is not None:
-            cuts = _steepest(centers, hessians @ weights)
-            pairs, bends = np.vstack([pairs, cuts]), np.vstack([bends, chords.bends(cuts)])
-        slack = bends @ weights + chords.noise + 1e-9 * np.abs(bends) @ weights
+def _weigh(
+    gauge: _Gauge, given: Floats | None, chords: Floats, curvature: _Curvature | None
+) -> Verdict:
+    """Each try of weights adds the chords that they fail worst, until they pass or none can."""
+    region = gauge.game.region
+    weights = gauge.units if given is None else given * gauge.units
+    weights = weights / weights.sum()
+    bends, rounding = gauge.bends(chords)
+    for _ in range(_MOST_TRIES):
+        if curvature is not None:
+            cuts = _most_convex_chords(curvature.centers, curvature.hessians @ weights)
+            more = gauge.bends(cuts)
+            chords = np.vstack([chords, cuts])
+            bends = np.vstack([bends, more.sizes])
+            rounding = max(rounding, more.rounding)
+        slack = bends @ weights + rounding + 1e-9 * np.abs(bends) @ weights
         if slack.min() >= 0:
-            return Verdict(weights / chords.scale / (weights / chords.scale).sum())
+            in_own_units = weights / gauge.units
+            return Verdict(in_own_units / in_own_units.sum())
         if given is not None:
             reason = "the given weights do not make total utility concave"
-            return Verdict(None, reason, witness=chords.profiles(pairs[[slack.argmin()]]))
-        weights, binding = _fit(bends, chords.noise)
-        if weights is None:
+            return Verdict(None, reason, witness=region.at(chords[[slack.argmin()]]))
+        fitted, binding = _fit_weights(bends, rounding)
+        if fitted is None:
             break
+        weights = fitted
     reason = "no positive weights make total utility concave"
-    return Verdict(None, reason, witness=chords.profiles(pairs[binding]))
+    return Verdict(None, reason, witness=region.at(chords[binding]))
 
 
-def _fit(bends: Floats, noise: float) -> tuple[Any, Any]:
+def _fit_weights(bends: Floats, rounding: float) -> tuple[Floats | None, Ints]:
     """The weights that pass every chord by the widest margin, or None, and the binding chords."""
     from scipy.optimize import linprog
 
-    players, sizes = bends.shape[1], np.abs(bends).max(axis=1)
-    used = np.flatnonzero(sizes > 10 * noise)
+    players = bends.shape[1]
+    sizes = np.abs(bends).max(axis=1)
+    used = np.flatnonzero(sizes > 10 * rounding)
     if not len(used):
-        return None, [sizes.argmax()]
-    rows = (bends[used] + noise / 2) / sizes[used, None]
+        return None, np.array([sizes.argmax()])
+    rows = (bends[used] + rounding / 2) / sizes[used, None]
+    # The unknowns are the weights, and then the margin.
     found = linprog(
         np.r_[np.zeros(players), -1.0],
         A_ub=np.c_[-rows, np.ones(len(rows))],
@@ -141,4 +208,6 @@ def _fit(bends: Floats, noise: float) -> tuple[Any, Any]:
         bounds=[(_LEAST_WEIGHT / players, None)] * players + [(None, None)],
         options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
     )
-    return found.x[:-1] if found.x[-1] > -1e-9 else None, used[found.ineqlin.marginals < -1e-9]
+    weights, margin = found.x[:-1], found.x[-1]
+    binding = used[found.ineqlin.marginals < -1e-9]
+    return (weights if margin > -1e-9 else None), binding

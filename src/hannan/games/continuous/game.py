@@ -2,27 +2,45 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats
-from hannan.base.errors import InputError, brief
+from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.games.continuous import concavity
-from hannan.games.continuous.utility import Utility
+from hannan.games.continuous.best_response import Responder
+from hannan.games.continuous.climbing import Peak
+from hannan.games.continuous.region import Region, read_bounds
+from hannan.games.continuous.utility import UserFunction, Utility
 from hannan.games.finite.contests import grid_labels
 from hannan.games.finite.game import MOST_AXES, FiniteGame
 from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame, player_names
 from hannan.games.stage import Stage
+
+_SAMPLES = 400  # chords, in the test of social concavity
+
+
+class Responses(NamedTuple):
+    """The players' best actions, end to end, and what each player's pays her."""
+
+    actions: Floats
+    payoffs: Floats
+
+
+def _responses(peaks: list[Peak]) -> Responses:
+    actions = np.concatenate([peak.point for peak in peaks])
+    return Responses(actions, np.array([peak.height for peak in peaks]))
 
 
 class ContinuousGame(AnyGame):
@@ -44,52 +62,67 @@ class ContinuousGame(AnyGame):
         low: The least value of each coordinate.
         high: The greatest.
         shape: How many coordinates each player has.
+        exact_best_responses: Whether gaps and regrets come from formulas. For your own utility
+            they come from a search, which can only understate them.
     """
 
     kind = "continuous"
     concepts = ("nash",)
     # Whether true regret needs every profile played; built-in games keep sums instead.
     needs_trail = True
+    exact_best_responses = False
 
     def __init__(
         self,
-        utility: Callable[[Floats], ArrayLike],
+        utility: UserFunction,
         bounds: Sequence[tuple[ArrayLike, ArrayLike]],
-        gradient: Callable[[Floats], ArrayLike] | None = None,
+        gradient: UserFunction | None = None,
         weights: ArrayLike | None = None,
-        players: Sequence[Any] | None = None,
+        players: Iterable[object] | None = None,
         title: str = "",
     ) -> None:
-        self._frame(*boxes(bounds), players, title)
-        self._function = Utility(utility, gradient, self.low, self.high, self.owner)
+        region, shape = read_bounds(bounds)
+        self._lay_out(region, shape, players, title)
+        self._utility = Utility(utility, gradient, region, self.owner)
+        self.is_noisy = self._utility.is_noisy
+        self._given_weights: Floats | None = None
         if weights is not None:
-            weights = inputs.each("weights", weights, len(self.shape))
-            inputs.real("each weight", weights.min(), above=0)
-        self._weights = None if weights is None else weights / np.sum(weights)
+            given = inputs.each("weights", weights, len(shape))
+            inputs.real("each weight", given.min(), above=0)
+            self._given_weights = given / given.sum()
 
-    def _frame(self, low: Floats, high: Floats, shape: Any, players: Any, title: str) -> None:
-        self.low, self.high, self.shape, self.title = low, high, tuple(shape), str(title)
-        self.players = player_names(players, len(self.shape))
-        self.owner = np.repeat(np.arange(len(self.shape)), self.shape)
-        self.starts = np.cumsum((0, *self.shape))
-        # For each player: a bound on her gradient's norm, and her utility's strong concavity.
-        self.lipschitz = self.curvature = np.full(len(self.shape), np.nan)
+    def _lay_out(
+        self, region: Region, shape: Sequence[int], players: Iterable[object] | None, title: str
+    ) -> None:
+        self.region = region
+        self.low, self.high = region
+        self.shape = tuple(shape)
+        self.title = str(title)
+        self.players = player_names(players, len(shape))
+        # The player to whom each coordinate belongs, and where each player's coordinates start.
+        self.owner = np.repeat(np.arange(len(shape)), shape)
+        self.starts = np.cumsum((0, *shape))
+        # For each player, if known: a bound on her gradient's norm, and her strong concavity.
+        self.lipschitz = np.full(len(shape), np.nan)
+        self.curvature = np.full(len(shape), np.nan)
 
     def split(self, profiles: Floats) -> tuple[Floats, ...]:
         """Each player's part of the last axis."""
         return tuple(np.split(profiles, self.starts[1:-1], axis=-1))
 
-    def profile(self, actions: Any) -> Floats:
+    def profile(self, actions: object) -> Floats:
         """A checked profile, from its coordinates or from one action for each player."""
         if isinstance(actions, list | tuple) and actions:
             actions = np.concatenate([inputs.floats("an action", a).ravel() for a in actions])
         return self.inside("the profile", inputs.finite("the profile", actions, ndim=1))
 
     def inside(self, name: str, profiles: Floats) -> Floats:
+        """Profiles checked against the box, and moved into it if only rounding left it."""
         if profiles.shape[-1] != len(self.low):
             raise InputError(f"{name} needs {len(self.low)} coordinates, not {profiles.shape[-1]}")
-        slack = 1e-9 * (self.high - self.low)
-        if (outside := (profiles < self.low - slack) | (profiles > self.high + slack)).any():
+        slack = 1e-9 * np.minimum(self.region.sides, np.maximum(np.abs(profiles), 1.0))
+        outside = (profiles < self.low - slack) | (profiles > self.high + slack)
+        if outside.any():
             place = inputs.first(outside)
             box = f"[{self.low[place[-1]]:g}, {self.high[place[-1]]:g}]"
             raise InputError(f"{name}{list(place)} is {profiles[place]:g}, outside {box}")
@@ -105,28 +138,48 @@ class ContinuousGame(AnyGame):
 
     def utilities(self, profiles: Floats) -> Floats:
         """(batch, K) payoffs at (batch, coordinates) profiles."""
-        return self._function.values(profiles)
+        return self._utility.values(profiles)
 
     def gradients(self, profiles: Floats) -> Floats:
-        return self._function.slopes(profiles)
+        return self._utility.slopes(profiles)
 
     def stage(self) -> Stage:
         """The kernel. Its record starts with each player's total utility."""
-        return self._function.stage()
+        return self._utility.stage()
 
-    def best_responses(self, x: Floats) -> tuple[Floats, Floats]:
-        """Each player's best action against a profile, end to end, and what it pays her."""
-        return self._function.best_fixed(x[None])
+    def best_responses(self, x: Floats) -> Responses:
+        """Each player's best action against a profile, and what it pays her."""
+        return _responses([player.best_response(x) for player in self._responders()])
+
+    def after_response(self, x: Floats, player: int) -> Floats:
+        """The profile once one player has moved to her best response."""
+        moved = x.copy()
+        moved[self.owner == player] = Responder(self._utility, player).best_response(x).point
+        return moved
 
     def gains(self, x: Floats) -> Floats:
         """What each player gains by her best response to a profile."""
-        return self.best_responses(x)[1] - self.utilities(x[None])[0]
+        payoffs = self.utilities(self._utility.repeated(x)).mean(axis=0)
+        return self.best_responses(x).payoffs - payoffs
 
-    def best_in_hindsight(
-        self, mean: Floats, record: Floats, trail: Floats
-    ) -> tuple[Floats, Floats]:
-        """The best fixed actions and what they pay per round, from one run's means or trail."""
-        return self._function.best_fixed(trail)
+    def best_in_hindsight(self, mean: Floats, record: Floats, trail: Floats) -> Responses:
+        """The best fixed actions and what they pay per round, in one run.
+
+        Args:
+            mean: The mean profile.
+            record: The kernel's record, per round.
+            trail: Every profile played, if the game `needs_trail`.
+        """
+        return _responses([player.best_in_hindsight(mean, trail) for player in self._responders()])
+
+    def _responders(self) -> Iterable[Responder]:
+        return (Responder(self._utility, k) for k in range(len(self.shape)))
+
+    def until(self, deadline: float) -> ContinuousGame:
+        """The same game, which raises `OutOfTime` once `time.monotonic()` passes a deadline."""
+        hurried = copy.copy(self)
+        hurried._utility = self._utility.until(deadline)
+        return hurried
 
     def known_equilibrium(self) -> Floats | None:
         """The Nash equilibrium, where there is a formula for it."""
@@ -136,33 +189,43 @@ class ContinuousGame(AnyGame):
     def ranges(self) -> Floats:
         """Each player's payoff range, estimated from a fixed sample of profiles."""
         draws = np.random.default_rng(0).random((64, len(self.low)))
-        draws = np.vstack([draws, draws.round(), 0 * draws[:1], 1 + 0 * draws[:1]])
-        return np.ptp(self.utilities(self.low + draws * (self.high - self.low)), axis=0)
+        profiles = np.vstack([self.region.at(draws), self.region.at(draws.round()), *self.region])
+        return np.ptp(self.utilities(profiles), axis=0)
 
-    def social_concavity(self, samples: int = 400, seed: int = 0) -> concavity.Verdict:
+    def social_concavity(self, samples: int = _SAMPLES, seed: int = 0) -> concavity.Verdict:
         """Test numerically whether the game is socially concave: find weights, or a witness."""
         samples = inputs.count("samples", samples, most=10**6)
-        return concavity.examine(self, self._weights, samples, inputs.seed(seed))
+        return concavity.examine(self, self._given_weights, samples, inputs.seed(seed))
 
     @cached_property
     def weights(self) -> Floats | None:
         """Weights that make the game socially concave, or None if it fails the test."""
-        return self.social_concavity().weights
+        verdict = self.social_concavity()
+        if not verdict and self._given_weights is not None:
+            # Wrong weights must not pass for a verdict on the game.
+            found = concavity.examine(self, None, _SAMPLES, 0).weights
+            if found is not None:
+                raise InputError(
+                    f"the given weights do not make total utility concave, though {_listed(found)} "
+                    "do: give those, or none"
+                )
+        return verdict.weights
 
-    def grids(self, points: Any) -> list[Floats]:
+    def grids(self, points: object) -> list[Floats]:
         """Each coordinate's values: `points` of them evenly spaced, or the given ones."""
         if np.isscalar(points):
-            points = inputs.count("points", points, least=2)
-            require_memory(100.0 * points * len(self.low), "the grid")
-            return list(np.linspace(self.low, self.high, points, axis=1))
+            count = inputs.count("points", points, least=2)
+            require_memory(100.0 * count * len(self.low), "the grid")
+            return list(np.linspace(self.low, self.high, count, axis=1))
         values = inputs.listed("points", points)
-        values = [values] * len(self.low) if np.isscalar(values[0]) else values
+        if np.isscalar(values[0]):
+            values = [values] * len(self.low)
         grids = [inputs.finite("a grid", grid, ndim=1) for grid in values]
-        for extreme in np.min, np.max:
-            self.inside("the grids", np.array([extreme(grid) for grid in grids]))
+        self.inside("the grids", np.array([grid.min() for grid in grids]))
+        self.inside("the grids", np.array([grid.max() for grid in grids]))
         return grids
 
-    def on_grid(self, points: int | Sequence[Any]) -> FiniteGame:
+    def on_grid(self, points: int | Sequence[ArrayLike]) -> FiniteGame:
         """The finite game in which each coordinate takes a few values.
 
         Args:
@@ -174,13 +237,12 @@ class ContinuousGame(AnyGame):
         require_memory(8 * cells * (3 * players + len(grids)), "the table", "use fewer points")
         if len(grids) > MOST_AXES // 2:
             raise InputError(f"a table can be made for at most {MOST_AXES // 2} coordinates")
-        profiles = np.stack(np.meshgrid(*grids, indexing="ij", copy=False), -1).reshape(
-            -1, len(grids)
-        )
-        actions = [
-            list(map(", ".join, itertools.product(*map(grid_labels, grids[start:end]))))
-            for start, end in itertools.pairwise(self.starts)
-        ]
+        mesh = np.meshgrid(*grids, indexing="ij", copy=False)
+        profiles = np.stack(mesh, axis=-1).reshape(-1, len(grids))
+        actions = []
+        for start, end in itertools.pairwise(self.starts):
+            labels = [grid_labels(grid) for grid in grids[start:end]]
+            actions.append([", ".join(action) for action in itertools.product(*labels)])
         table = self.utilities(profiles).T.reshape(players, *map(len, actions))
         return Game(table, self.players, actions, self.title)
 
@@ -193,24 +255,13 @@ class ContinuousGame(AnyGame):
         return f"{self.title or 'Game'} ({counted(len(self.shape), 'player')}, continuous)"
 
     def _report(self) -> Report:
-        sides = zip(
-            self.players[:MOST_ROWS], self.split(self.low), self.split(self.high), strict=False
-        )
-        rows = [[name, *(", ".join(map(number, end[:8])) for end in ends)] for name, *ends in sides]
+        lows, highs = self.split(self.low), self.split(self.high)
+        rows = [
+            [name, _listed(lows[k]), _listed(highs[k])]
+            for k, name in enumerate(self.players[:MOST_ROWS])
+        ]
         return [self.heading, Table(["player", "low", "high"], rows, total=len(self.shape))]
 
 
-def boxes(bounds: Any) -> tuple[Floats, Floats, list[int]]:
-    """Checked bounds: the lows and highs end to end, and each player's number of coordinates."""
-    lows, highs = [], []
-    for k, pair in enumerate(inputs.listed("bounds", bounds)):
-        if len(pair := inputs.listed(f"bounds[{k}], a (low, high) pair,", pair)) != 2:
-            raise InputError(f"bounds[{k}] must be a (low, high) pair, not {brief(pair)}")
-        size = max(inputs.finite(f"bounds[{k}][{i}]", end).size for i, end in enumerate(pair))
-        low, high = (inputs.each(f"bounds[{k}][{i}]", end, size) for i, end in enumerate(pair))
-        if (low > high).any():
-            raise InputError(f"bounds[{k}] is empty: its low {pair[0]} is above its high {pair[1]}")
-        inputs.real(f"the size of bounds[{k}]", max(-low.min(), high.max()), most=1e100)
-        lows.append(low)
-        highs.append(high)
-    return np.concatenate(lows), np.concatenate(highs), [len(low) for low in lows]
+def _listed(coordinates: Floats) -> str:
+    return ", ".join(map(number, coordinates[:8]))

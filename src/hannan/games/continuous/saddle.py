@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +10,9 @@ from numpy.typing import ArrayLike
 from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
-from hannan.games.continuous.built_in import BuiltInGame
-from hannan.games.continuous.game import ContinuousGame, boxes
+from hannan.games.continuous.closed_form import ClosedFormGame
+from hannan.games.continuous.game import ContinuousGame, Responses
+from hannan.games.continuous.region import Region, read_bounds
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, rules
 from hannan.numerics.memory import part
@@ -25,11 +25,16 @@ def oppose(turn: Turn) -> None:
     # After the utilities, the record keeps each player's own terms.
     n, m = turn.ints[0], turn.ints[1]
     for k in range(2):
-        start, size, rival = (
-            (0, n, part(turn.strategies, n, m)) if k == 0 else (n, m, part(turn.strategies, 0, n))
-        )
-        x, slopes = part(turn.strategies, start, size), part(turn.payoffs, start, size)
-        linear, curvature = part(turn.reals, 2 + start, size), turn.reals[k]
+        if k == 0:
+            start, size = 0, n
+            rival = part(turn.strategies, n, m)
+        else:
+            start, size = n, m
+            rival = part(turn.strategies, 0, n)
+        x = part(turn.strategies, start, size)
+        slopes = part(turn.payoffs, start, size)
+        linear = part(turn.reals, 2 + start, size)
+        curvature = turn.reals[k]
         scale(slopes, 1.0, linear)  # after any spill from the first player's `add_rows`
         add_rows(slopes, rival, part(turn.reals, 2 + n + m + k * n * m, n * m))
         penalty = curvature * dot(x, x) / 2
@@ -40,22 +45,39 @@ def oppose(turn: Turn) -> None:
         add(slopes, -curvature, x)
 
 
-class Saddle(BuiltInGame):
+class Saddle(ClosedFormGame):
+    """Each player gets her side of x'Ay, plus her own terms, less her rival's own terms."""
+
     def __init__(
-        self, matrix: Floats, linear: Floats, curvature: Floats, box: Any, names: Any
+        self,
+        matrix: Floats,
+        linear: Floats,
+        curvature: Floats,
+        region: Region,
+        players: Iterable[object] | None,
     ) -> None:
-        self._frame(box[0], box[1], matrix.shape, names, "Saddle game")
-        self.matrix, self.linear, self.curvature = matrix.copy(), linear, curvature
-        x, y = self.split(np.maximum(-self.low, self.high))
-        reach = np.r_[np.abs(matrix) @ y + curvature[0] * x, x @ np.abs(matrix) + curvature[1] * y]
-        self.lipschitz = np.sqrt(self._by_player((reach + np.abs(linear)) ** 2))
-        self._proven(np.ones(2))
+        self._lay_out(region, matrix.shape, players, "Saddle game")
+        self.matrix = matrix.copy()
+        self.linear = linear
+        self.curvature = curvature
+        largest_x, largest_y = self.split(np.maximum(-self.low, self.high))
+        steepest = (
+            np.abs(linear)
+            + np.r_[
+                np.abs(matrix) @ largest_y + curvature[0] * largest_x,
+                largest_x @ np.abs(matrix) + curvature[1] * largest_y,
+            ]
+        )
+        self.lipschitz = np.sqrt(self._by_player(steepest**2))
+        self._state_weights(np.ones(2))
 
     def _by_player(self, terms: Floats) -> Floats:
         return np.add.reduceat(terms, self.starts[:-1], axis=-1)
 
-    def _own_terms(self, z: Floats) -> Floats:
-        return self._by_player(z * (self.linear - self.curvature[self.owner] * z / 2))
+    def _own_terms(self, profiles: Floats) -> Floats:
+        """The part of each player's utility that depends on her own action alone."""
+        bend = self.curvature[self.owner] * profiles / 2
+        return self._by_player(profiles * (self.linear - bend))
 
     def utilities(self, profiles: Floats) -> Floats:
         x, y = self.split(profiles)
@@ -66,20 +88,20 @@ class Saddle(BuiltInGame):
         reals = np.r_[self.curvature, self.linear, self.matrix.T.ravel(), -self.matrix.ravel()]
         return Stage(oppose, np.array([len(self.low)]), reals, np.array(self.shape), record=4)
 
-    def _best(self, mean: Floats, own_terms: Floats) -> tuple[Floats, Floats]:
-        (x, y), curvature = self.split(mean), self.curvature[self.owner]
+    def _best(self, mean: Floats, own_terms: Floats) -> Responses:
+        x, y = self.split(mean)
+        curvature = self.curvature[self.owner]
         pull = np.r_[self.matrix @ y, -x @ self.matrix]
         slopes = pull + self.linear
         peak = np.divide(slopes, curvature, where=curvature > 0, out=np.copysign(np.inf, slopes))
         best = np.clip(peak, self.low, self.high)
-        return best, self._by_player(pull * best) + self._own_terms(best) - own_terms[::-1]
+        rivals_terms = own_terms[::-1]
+        return Responses(best, self._by_player(pull * best) + self._own_terms(best) - rivals_terms)
 
-    def best_responses(self, x: Floats) -> tuple[Floats, Floats]:
+    def best_responses(self, x: Floats) -> Responses:
         return self._best(x, self._own_terms(x))
 
-    def best_in_hindsight(
-        self, mean: Floats, record: Floats, trail: Floats
-    ) -> tuple[Floats, Floats]:
+    def best_in_hindsight(self, mean: Floats, record: Floats, trail: Floats) -> Responses:
         return self._best(mean, record[2:])
 
 
@@ -88,7 +110,7 @@ def saddle(
     bounds: Sequence[tuple[ArrayLike, ArrayLike]] = ((-1.0, 1.0), (-1.0, 1.0)),
     linear: Sequence[ArrayLike] = (0.0, 0.0),
     curvature: ArrayLike = 0.0,
-    players: Sequence[Any] | None = None,
+    players: Iterable[object] | None = None,
 ) -> ContinuousGame:
     """Zero-sum and concave-convex: the second player pays x'Ay + b'x + c'y - p|x|²/2 + q|y|²/2.
 
@@ -100,14 +122,19 @@ def saddle(
         players: The players' names.
     """
     a = inputs.finite("matrix", np.atleast_2d(inputs.floats("matrix", matrix)), ndim=2)
-    low, high, sizes = boxes(bounds)
+    given, sizes = read_bounds(bounds)
     if len(sizes) != 2 or any(size not in (1, n) for size, n in zip(sizes, a.shape, strict=True)):
         raise InputError(f"bounds must be two boxes that fit a matrix of shape {a.shape}")
-    if len(linear := inputs.listed("linear", linear)) != 2:
+    copies = np.repeat(np.array(a.shape) // sizes, sizes)  # an interval serves every coordinate
+    region = Region(np.repeat(given.low, copies), np.repeat(given.high, copies))
+
+    pair = inputs.listed("linear", linear)
+    if len(pair) != 2:
         raise InputError("linear must be a pair (b, c)")
-    copies = np.repeat(np.array(a.shape) // sizes, sizes)
-    terms = np.r_[inputs.each("b", linear[0], a.shape[0]), -inputs.each("c", linear[1], a.shape[1])]
-    box = np.repeat(low, copies), np.repeat(high, copies)
-    game = Saddle(a, terms, inputs.each("curvature", curvature, 2, least=0), box, players)
-    (b, c), sides = game.split(terms), list(zip(*map(game.split, box), strict=True))
-    return made_by("saddle", game, matrix=a, bounds=sides, linear=[b, -c], curvature=game.curvature)
+    b = inputs.each("b", pair[0], a.shape[0])
+    c = inputs.each("c", pair[1], a.shape[1])
+    bends = inputs.each("curvature", curvature, 2, least=0)
+
+    game = Saddle(a, np.r_[b, -c], bends, region, players)
+    boxes = list(zip(game.split(region.low), game.split(region.high), strict=True))
+    return made_by("saddle", game, matrix=a, bounds=boxes, linear=[b, c], curvature=bends)

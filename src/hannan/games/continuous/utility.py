@@ -1,63 +1,210 @@
-"""A user's utility function, plain or compiled: its values, gradients and best responses."""
+"""A user's utility and gradient, plain or compiled, with every answer checked."""
 
 from __future__ import annotations
 
+import contextlib
+import math
+import time
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numba
 import numpy as np
 from numba.core.errors import NumbaError
-from numba.extending import is_jitted, register_jitable
+from numba.extending import is_jitted
+from numpy.typing import ArrayLike
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
+from hannan.games.continuous.differences import ProfileFunction, own_slopes
+from hannan.games.continuous.region import Region
 from hannan.games.stage import BOARD, Stage, Turn, rules
 from hannan.numerics.kernel import Callback, Kernel, compile_error, words_at
 from hannan.numerics.memory import WORD
 
-_STEP = 6e-6  # the cube root of the precision, best for a second-order difference
+UserFunction = Callable[[Floats], ArrayLike]
+
+_FAILURES = (ArithmeticError, IndexError, TypeError, ValueError, NumbaError)
+_SLICE_SECONDS = 0.02  # of calls, between looks at the clock
+_WORTH_COMPILING = 200_000  # calls of a compiled utility, after which the loop is compiled too
+_NOISE = 1e-12  # two answers that differ by more than this share are not merely rounded apart
+_NOISY_DRAWS = 256  # that are averaged for one payoff
 
 
-@register_jitable
-def _differences(
-    value: Any, x: Floats, here: Floats, low: Floats, high: Floats, owner: Ints
-) -> Floats:
-    """Second-order differences that never leave the box."""
-    slopes = np.zeros(len(x))
-    for i in range(len(x)):
-        side, k = high[i] - low[i], owner[i]
-        h = min(_STEP * min(side, max(abs(x[i]), side / 100)), side / 4)
-        near, far = x.copy(), x.copy()
-        if h == 0:
-            continue
-        if low[i] <= x[i] - h and x[i] + h <= high[i]:
-            near[i], far[i] = x[i] - h, x[i] + h
-            slopes[i] = (value(far)[k] - value(near)[k]) / (far[i] - near[i])
-        else:
-            h = h if x[i] - h < low[i] else -h
-            near[i], far[i] = x[i] + h, x[i] + 2 * h
-            slopes[i] = (4 * value(near)[k] - 3 * here[k] - value(far)[k]) / (2 * h)
-    return slopes
+class OutOfTime(Exception):
+    """A utility was called after its deadline."""
 
 
-def _checked(name: str, function: Any, size: int) -> Any:
-    def call(x: Floats) -> Floats:
+class Utility:
+    """Calls the user's functions, and names the point where one fails.
+
+    Attributes:
+        owner: The player to whom each coordinate belongs.
+        deadline: When calls start to raise `OutOfTime`, on the clock of `time.monotonic`.
+        is_noisy: Whether the payoffs at one profile vary, which is allowed only with a gradient.
+    """
+
+    def __init__(
+        self, utility: UserFunction, gradient: UserFunction | None, region: Region, owner: Ints
+    ) -> None:
+        if not callable(utility) or not (gradient is None or callable(gradient)):
+            raise InputError("utility and gradient must be functions of the profile x")
+        self.utility, self.gradient = utility, gradient
+        self.region, self.owner = region, owner
+        self.players = int(owner[-1]) + 1
+        self.deadline = math.inf
+        self._calls = 0
+        self._slice_size = 1
+
+        here = self.value(region.middle)
+        if gradient is not None:
+            self._slope(region.middle, here)
+        probes = [region.middle, *region.scatter(12, np.random.default_rng(0))]
+        self.is_noisy = gradient is not None and any(map(self._varies, probes))
+        for probe in probes:
+            self.check_for_noise(probe)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Utility, (self.utility, self.gradient, self.region, self.owner)
+
+    def until(self, deadline: float) -> Utility:
+        hurried = object.__new__(Utility)
+        vars(hurried).update(vars(self), deadline=deadline)
+        return hurried
+
+    def value(self, x: Floats) -> Floats:
+        """(K,): the payoffs at a profile."""
+        self._check_clock()
+        return _checked_call("utility", self.utility, x, self.players)
+
+    def values(self, profiles: Floats) -> Floats:
+        """(batch, K). The work is cut into slices, so that Ctrl-C and deadlines are answered."""
+        payoffs = np.empty((len(profiles), self.players))
+        self._calls += len(profiles)
+        done = 0
+        while done < len(profiles):
+            self._check_clock()
+            rows, began = profiles[done : done + self._slice_size], time.monotonic()
+            payoffs[done : done + len(rows)] = self._slice_values(rows)
+            done += len(rows)
+            if time.monotonic() - began > _SLICE_SECONDS:
+                self._slice_size = max(1, len(rows) // 2)
+            elif len(rows) == self._slice_size:
+                self._slice_size *= 2
+        return payoffs
+
+    def _slice_values(self, profiles: Floats) -> Floats:
+        """Answers are checked together. If one is wrong, calls one at a time explain it."""
+        with contextlib.suppress(*_FAILURES), np.errstate(all="ignore"):
+            if self._compiles(self.utility) and self._calls > _WORTH_COMPILING:
+                return _tabulate(self._compiled_utility, profiles.copy(), self.players)
+            answers = np.array([np.array(self.utility(x), ndmin=1) for x in profiles.copy()])
+            is_real = answers.dtype.kind in "biuf" and np.isfinite(answers).all()
+            if is_real and answers.shape[1:] == (self.players,):
+                return answers
+        return np.array([self.value(x) for x in profiles])
+
+    def slopes(self, profiles: Floats) -> Floats:
+        """(batch, coordinates): each player's gradient in her own action."""
+        return np.array([self._slope(x, self.value(x)) for x in profiles])
+
+    def _slope(self, x: Floats, here: Floats) -> Floats:
+        if self.gradient is not None:
+            return _checked_call("gradient", self.gradient, x, len(x))
+        return own_slopes(self.value, x, here, *self.region, self.owner)
+
+    def _check_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def repeated(self, x: Floats) -> Floats:
+        """Copies of a profile, enough of them to average out any noise."""
+        return np.repeat(x[None], _NOISY_DRAWS if self.is_noisy else 1, axis=0)
+
+    def _varies(self, x: Floats) -> bool:
         try:
-            with np.errstate(all="ignore"):
-                return inputs.returned(name, function(x.copy()), size, x).copy()
-        except (ArithmeticError, IndexError, TypeError, ValueError, NumbaError) as error:
-            if isinstance(error, InputError):
-                raise
-            if isinstance(error, NumbaError):
-                raise compile_error(name, error) from None
-            raise InputError(f"{name} failed at {x.tolist()}: {error!r}") from error
+            return _differ(self.value(x), self.value(x))
+        except InputError:
+            return False  # it is reported if play or a search ever comes here
 
-    return call
+    def check_for_noise(self, x: Floats) -> None:
+        """Refuse noise that would be taken for slopes and peaks."""
+        if not self.is_noisy and self._varies(x):
+            raise _noise_error(x)
+
+    def stage(self) -> Stage:
+        """A kernel that answers with the gradients, and sums the payoffs in its record."""
+        is_fast = self._compiles(self.utility) and (
+            self.gradient is None or self._compiles(self.gradient)
+        )
+        kernel = self._kernel if is_fast else Callback(self._respond, BOARD)
+        return Stage(kernel, np.array([len(self.owner)]), record=self.players)
+
+    def _respond(self, board: np.void, row: int, _round: int) -> None:
+        def vector(name: str, size: int) -> Floats:
+            return words_at(row + WORD * int(board[name]), size)
+
+        x = vector("strategies", len(self.owner))
+        here = self.value(x)
+        if self.gradient is None and _differ(here, self.value(x)):
+            raise _noise_error(x)
+        vector("payoffs", len(x))[:] = self._slope(x, here)
+        vector("record", self.players)[:] += here
+
+    def _compiles(self, function: UserFunction) -> bool:
+        """Whether to compile around a function. A compilation cannot be cut off at a deadline."""
+        return is_jitted(function) and self.deadline == math.inf
+
+    @cached_property
+    def _compiled_utility(self) -> ProfileFunction:
+        return _compiled(self.utility, self.players)
+
+    @cached_property
+    def _kernel(self) -> Kernel:
+        value, owner = self._compiled_utility, self.owner
+        low, high = self.region
+        slope = None if self.gradient is None else _compiled(self.gradient, len(low))
+
+        def utility(turn: Turn) -> None:
+            x = turn.strategies[: len(low)]
+            here = value(x)
+            slopes = own_slopes(value, x, here, low, high, owner) if slope is None else slope(x)
+            for i in range(len(x)):
+                turn.payoffs[i] = slopes[i]
+            for k in range(len(here)):
+                turn.record[k] += here[k]
+
+        return rules(utility)
 
 
-def _compiled(function: Any, size: int) -> Any:
+def _differ(first: Floats, second: Floats) -> bool:
+    if first.tolist() == second.tolist():  # the usual case, and the quickest test of it
+        return False
+    return not np.allclose(first, second, rtol=_NOISE, atol=0)
+
+
+def _noise_error(x: Floats) -> InputError:
+    return InputError(
+        f"utility is noisy: it gave two different answers at {x[:12].tolist()}, and the noise "
+        "would be taken for its slope. Return the expected payoffs, or draw the random numbers "
+        "once, outside the function"
+    )
+
+
+def _checked_call(name: str, function: UserFunction, x: Floats, size: int) -> Floats:
+    try:
+        with np.errstate(all="ignore"):
+            return inputs.returned(name, function(x.copy()), size, x).copy()
+    except InputError:
+        raise
+    except NumbaError as error:
+        raise compile_error(name, error) from None
+    except _FAILURES as error:
+        raise InputError(f"{name} failed at {x.tolist()}: {error!r}") from error
+
+
+def _compiled(function: UserFunction, size: int) -> ProfileFunction:
     def call(x: Floats) -> Floats:
         values = np.atleast_1d(np.asarray(function(x.copy()), np.float64))
         if len(values) != size or not np.isfinite(values).all():
@@ -68,98 +215,10 @@ def _compiled(function: Any, size: int) -> Any:
 
 
 @numba.njit
-def _tabulate(value: Any, profiles: Floats, out: Floats) -> None:
+def _tabulate(utility: ProfileFunction, profiles: Floats, players: int) -> Floats:
+    payoffs = np.empty((len(profiles), players))
     for i in range(len(profiles)):
-        values = value(profiles[i])
-        for k in range(out.shape[1]):
-            out[i, k] = values[k]
-
-
-class Utility:
-    """Checks every answer of the user's functions, and names the point where one fails."""
-
-    def __init__(self, utility: Any, gradient: Any, low: Floats, high: Floats, owner: Ints) -> None:
-        if not callable(utility) or not (gradient is None or callable(gradient)):
-            raise InputError("utility and gradient must be functions of the profile x")
-        self.utility, self.gradient = utility, gradient
-        self.low, self.high, self.owner, self.players = low, high, owner, int(owner[-1]) + 1
-        self.value = _checked("utility", utility, self.players)
-        self.slope = gradient and _checked("gradient", gradient, len(low))
-        middle = (low + high) / 2
-        self.value(middle)
-        if self.slope:
-            self.slope(middle)
-
-    def __reduce__(self) -> Any:
-        return Utility, (self.utility, self.gradient, self.low, self.high, self.owner)
-
-    @cached_property
-    def _fast_value(self) -> Any:
-        return _compiled(self.utility, self.players)
-
-    def values(self, profiles: Floats) -> Floats:
-        out = np.empty((len(profiles), self.players))
-        if is_jitted(self.utility) and len(profiles) > 1000:
-            try:
-                _tabulate(self._fast_value, np.ascontiguousarray(profiles), out)
-                return out
-            except Exception:  # the plain loop finds the point and explains it
-                pass
-        for i, x in enumerate(profiles):
-            out[i] = self.value(x)
-        return out
-
-    def _slope_at(self, x: Floats, here: Floats) -> Floats:
-        if self.slope:
-            return self.slope(x)
-        return _differences(self.value, x, here, self.low, self.high, self.owner)
-
-    def slopes(self, profiles: Floats) -> Floats:
-        return np.array([self._slope_at(x, self.value(x)) for x in profiles])
-
-    def _respond(self, board: Any, row: int, _: int) -> None:
-        size = len(self.low)
-        x = words_at(row + WORD * int(board["strategies"]), size)
-        here = self.value(x)
-        words_at(row + WORD * int(board["payoffs"]), size)[:] = self._slope_at(x, here)
-        words_at(row + WORD * int(board["record"]), self.players)[:] += here
-
-    @cached_property
-    def _kernel(self) -> Kernel:
-        value, low, high, owner = self._fast_value, self.low, self.high, self.owner
-        slope = self.gradient and _compiled(self.gradient, len(low))
-
-        def utility(turn: Turn) -> None:
-            x = turn.strategies[: len(low)]
-            here = value(x)
-            slopes = _differences(value, x, here, low, high, owner) if slope is None else slope(x)
-            for i in range(len(x)):
-                turn.payoffs[i] = slopes[i]
-            for k in range(len(here)):
-                turn.record[k] += here[k]
-
-        return rules(utility)
-
-    def stage(self) -> Stage:
-        fast = is_jitted(self.utility) and (self.gradient is None or is_jitted(self.gradient))
-        kernel = self._kernel if fast else Callback(self._respond, BOARD)
-        return Stage(kernel, np.array([len(self.low)]), record=self.players)
-
-    def best_fixed(self, trail: Floats) -> tuple[Floats, Floats]:
-        """Each player's best fixed action against the profiles, and its mean utility."""
-        found = [self._best_for(k, trail) for k in range(self.players)]
-        return np.concatenate([x for x, _ in found]), np.array([value for _, value in found])
-
-    def _best_for(self, k: int, trail: Floats) -> tuple[Floats, float]:
-        from hannan.games.continuous.peaks import peak
-
-        own, profiles = self.owner == k, trail.copy()
-        low, sides = self.low[own], (self.high - self.low)[own]
-
-        def mean_utility(share: Floats) -> float:
-            profiles[:, own] = np.minimum(low + sides * share, self.high[own])
-            return float(self.values(profiles)[:, k].mean())
-
-        played = (trail[:, own].mean(axis=0) - low) / np.where(sides > 0, sides, 1)
-        share, value = peak(mean_utility, np.clip(played, 0, 1), thorough=len(trail) == 1)
-        return low + sides * share, value
+        values = utility(profiles[i])
+        for k in range(players):
+            payoffs[i, k] = values[k]
+    return payoffs
