@@ -2,241 +2,145 @@
 
 from __future__ import annotations
 
-import hashlib
 import itertools
-import json
 import math
-import os
-import pickle
 import tomllib
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
-from importlib.metadata import version
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from hannan.base import inputs, specs
+from hannan.base import inputs
 from hannan.base.errors import InputError, brief
 from hannan.base.paths import about, read_text
 from hannan.dynamics.play import begin
-from hannan.formats.interop import as_game, built_in_games, is_file_name
-from hannan.learners.base import Learner
-from hannan.learners.catalog import built_in, is_built_in
-from hannan.learners.python_object import as_player
 from hannan.saving.archive import fingerprint
-from hannan.saving.models import describe_game
+from hannan.studies.cells import Terms, code_stamp
+from hannan.studies.entries import (
+    MOST_SETTINGS,
+    Entry,
+    Learners,
+    games_in,
+    learners_in,
+    several,
+    without_numpy,
+)
 
-_DEFAULTS: dict[str, Any] = {
-    "rounds": 100_000,
-    "seeds": 10,
-    "runs": 1,
-    "feedback": "sampled",
-    "history": False,
-}
-_MOST_SETTINGS, _MOST_CELLS = 10**5, 10**8
+if TYPE_CHECKING:
+    from hannan.games.kinds import AnyGame
 
-
-class Entry(NamedTuple):
-    """A game or a table of learners, with its label and the parameters that the study gave it."""
-
-    value: Any
-    label: str
-    parameters: Mapping[str, Any]
-    identity: str
+_DEFAULTS = {"rounds": 100_000, "seeds": 10, "runs": 1, "feedback": "sampled", "history": False}
+_MOST_CELLS = 10**8
+_LARGEST_SEED = 2**63 - 1  # that a column of the results can hold
 
 
 class Cell(NamedTuple):
-    """One call of `play`. `game` is an index, since games are sent to workers only once."""
+    """One call of `play`."""
 
-    game: int
-    learners: Entry
-    rounds: int
-    feedback: str
-    runs: int
-    history: bool
-    seed: int
+    game: Entry[AnyGame]
+    learners: Entry[Learners]
+    terms: Terms
 
+    @property
+    def key(self) -> str:
+        """Changes with anything that the result depends on, Hannan's own code included."""
+        parts = [self.game.identity, self.learners.identity, *astuple(self.terms), code_stamp()]
+        return fingerprint(parts)
 
-@cache
-def versions() -> dict[str, str]:
-    return {f"{name}_version": version(name) for name in ("hannan", "numpy", "numba")}
+    @property
+    def name(self) -> str:
+        return f"{self.learners.label} in {self.game.label}, seed {self.terms.seed}"
 
+    @property
+    def has_own_code(self) -> bool:
+        return self.game.own_code is not None or self.learners.own_code is not None
 
-def _several(name: str, value: Any) -> Sequence[Any]:
-    value = _without_numpy(value)
-    return inputs.listed(name, value) if isinstance(value, list | tuple | range) else [value]
-
-
-def _without_numpy(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_without_numpy, value))
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    def with_seed(self, seed: int) -> Cell:
+        return self._replace(terms=replace(self.terms, seed=seed))
 
 
-def _variants(entry: Mapping[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """A table such as `{name = "hedge", eta = [0.1, 1]}`, once for each value in its lists."""
-    options = {key: _several(key, value) for key, value in entry.items() if key != "name"}
-    if "name" not in entry or math.prod(map(len, options.values())) > _MOST_SETTINGS:
-        raise InputError(
-            f"{brief(dict(entry))} needs a name, and at most {_MOST_SETTINGS:,} variants"
-        )
-    for values in itertools.product(*options.values()):
-        yield entry["name"], dict(zip(options, values, strict=True))
-
-
-def _entries(name: str, given: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
-    for entry in _several(name, given):
-        yield from _variants(entry) if isinstance(entry, Mapping) else [(entry, {})]
-
-
-def _spelled(name: Any, options: Mapping[str, Any]) -> str:
-    if not isinstance(name, str):
-        raise InputError(f"a name must be text, not {brief(name)}")
-    items = ",".join(f"{key}={value!r}".replace(", ", ",") for key, value in options.items())
-    return name + (",:"[":" not in name.rpartition(")")[2]] + items if items else "")
-
-
-def _own_identity(thing: Any) -> str:
-    """Nothing tells whether a user's code has changed, but the `version` that she gives it."""
-    stated = getattr(getattr(thing, "player", thing), "version", None)
-    return os.urandom(8).hex() if stated is None else repr(stated)
-
-
-def _attributes(learner: Any) -> str:
-    """A digest of what a user's learner was set up with; if there is none, it is never the same."""
-    try:
-        return hashlib.sha256(pickle.dumps(vars(getattr(learner, "player", learner)))).hexdigest()
-    except (TypeError, AttributeError, pickle.PicklingError):
-        return os.urandom(8).hex()
-
-
-def _games(entries: Any, folder: Path) -> Iterator[Entry]:
-    for source, options in _entries("games", entries):
-        if not isinstance(source, str | os.PathLike):
-            game = as_game(source, **options)
-            label = game.heading
-        elif is_file_name(label := os.fspath(source)) or (folder / label[:255]).is_file():
-            game, label = (
-                as_game(folder / Path(label).expanduser(), **options),
-                _spelled(label, options),
-            )
-        else:
-            game = specs.build("game", label := _spelled(label, options), built_in_games())
-        saved = describe_game(game)
-        own = _own_identity(game) if saved["maker"] == "own" else ""
-        yield Entry(game, label, options, fingerprint([saved, own]))
-
-
-def _learners(entries: Any) -> Iterator[Entry]:
-    for source, options in _entries("learners", entries):
-        if options:
-            source = specs.build("learner", _spelled(source, options), built_in())
-        table: list[Learner] = list(map(as_player, _several("learners", source)))
-        label = " vs ".join(learner.spec for learner in table)
-        own = [
-            repr(x) if is_built_in(x) else [x.spec, _own_identity(core), _attributes(core)]
-            for x, core in zip(table, map(_innermost, table), strict=True)
-        ]
-        value = table if isinstance(source, list | tuple) else table[0]
-        yield Entry(value, label, options, json.dumps(own))
-
-
-def _innermost(learner: Any) -> Any:
-    wraps = type(learner) in built_in().values() and hasattr(learner, "base")
-    return _innermost(learner.base) if wraps else learner
-
-
-def _told_apart(entries: list[Entry]) -> list[Entry]:
-    """Numbers for those that only look alike, as untitled games or objects of one class do."""
-    labels, twins = Counter(x.label for x in entries), Counter(x.identity for x in entries)
-    return [
-        x._replace(label=f"{x.label} #{i + 1}") if labels[x.label] > twins[x.identity] == 1 else x
-        for i, x in enumerate(entries)
-    ]
-
-
-def _require_distinct(name: str, values: Sequence[Any]) -> None:
-    seen = set()
-    for value in () if isinstance(values, range) else values:
-        if value in seen:
-            raise InputError(f"{name} has {brief(value)} twice, which would count it twice")
-        seen.add(value)
+def read_study(source: object) -> Study:
+    """From a TOML file, or a dict with the same keys."""
+    if isinstance(source, Mapping):
+        return Study(source)
+    with about(source) as file:
+        try:
+            given = tomllib.loads(read_text(file))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"it is not valid TOML: {error}") from None
+        return Study(given, file)
 
 
 class Study:
-    """A study in which every combination is known to be playable."""
+    """A study in which every combination is known to be playable.
 
-    def __init__(self, source: Any) -> None:
-        if isinstance(source, Mapping):
-            self._read(source, Path())
-            return
-        with about(source) as path:
-            try:
-                self._read(tomllib.loads(read_text(path)), path.parent)
-            except (tomllib.TOMLDecodeError, RecursionError) as error:
-                raise InputError(f"it is not valid TOML: {error}") from None
+    Attributes:
+        files: Those that it was read from.
+        size: How many cells it has.
+    """
 
-    def _read(self, given: Mapping[str, Any], folder: Path) -> None:
+    def __init__(self, given: Mapping[str, object], file: Path | None = None) -> None:
         for key in given:
             inputs.choice("setting", key, ["games", "learners", *_DEFAULTS])
-        if not {"games", "learners"} <= given.keys():
+        if "games" not in given or "learners" not in given:
             raise InputError("a study needs games and learners")
-        plan = {**_DEFAULTS, **given}
-        self.games = _told_apart(list(_games(plan["games"], folder)))
-        self.learners = _told_apart(list(_learners(plan["learners"])))
-        self.rounds = [inputs.count("rounds", n) for n in _several("rounds", plan["rounds"])]
-        self.feedback = _several("feedback", plan["feedback"])
-        self.runs, self.history = (
-            inputs.count("runs", plan["runs"]),
-            inputs.flag("history", plan["history"]),
-        )
-        self.seeds: Sequence[int]
-        if isinstance(seeds := _without_numpy(plan["seeds"]), list | tuple | range):
-            self.seeds = [
-                inputs.count("a seed", x, 0, 2**63 - 1) for x in inputs.listed("seeds", seeds)
-            ]
-        else:
-            self.seeds = range(inputs.count("seeds", seeds))
-        settings = len(self.games) * len(self.learners) * len(self.rounds) * len(self.feedback)
+        given = {**_DEFAULTS, **given}
+        self.games = games_in(given["games"], file.parent if file else Path())
+        self.learners = learners_in(given["learners"])
+        self.rounds = [inputs.count("rounds", n) for n in several("rounds", given["rounds"])]
+        self.feedback = [
+            inputs.choice("feedback", name, ("sampled", "expected"))
+            for name in several("feedback", given["feedback"])
+        ]
+        self.runs = inputs.count("runs", given["runs"])
+        self.history = inputs.flag("history", given["history"])
+        self.seeds = _seeds(given["seeds"])
+        self.files = [path for path in (file, *(game.file for game in self.games)) if path]
+
+        settings = math.prod(map(len, (self.games, self.learners, self.rounds, self.feedback)))
         self.size = settings * len(self.seeds)
-        if settings > _MOST_SETTINGS or self.size > _MOST_CELLS:
+        if settings > MOST_SETTINGS or self.size > _MOST_CELLS:
             raise InputError(
-                f"a study has at most {_MOST_SETTINGS:,} settings and {_MOST_CELLS:,} cells"
+                f"a study has at most {MOST_SETTINGS:,} settings and {_MOST_CELLS:,} cells"
             )
-        for cell in self.settings():
-            try:
-                begin(
-                    self.games[cell.game].value,
-                    cell.learners.value,
-                    cell.rounds,
-                    self.runs,
-                    0,
-                    cell.feedback,
-                )
-            except InputError as error:
-                raise InputError(
-                    f"{cell.learners.label} in {self.games[cell.game].label}: {error}"
-                ) from None
+        for setting in self.settings():
+            _require_playable(setting)
         _require_distinct("games", [game.label for game in self.games])
         _require_distinct("learners", [table.label for table in self.learners])
-        for name in "rounds", "feedback", "seeds":
-            _require_distinct(name, getattr(self, name))
+        _require_distinct("rounds", self.rounds)
+        _require_distinct("feedback", self.feedback)
 
     def settings(self) -> Iterator[Cell]:
         """A cell for each combination but the seed."""
-        axes = range(len(self.games)), self.learners, self.rounds, self.feedback
-        return (Cell(*choice, self.runs, self.history, 0) for choice in itertools.product(*axes))  # type: ignore[call-arg]
+        combinations = itertools.product(self.games, self.learners, self.rounds, self.feedback)
+        for game, learners, rounds, feedback in combinations:
+            yield Cell(game, learners, Terms(rounds, feedback, self.runs, self.history, seed=0))
 
     def cells(self) -> Iterator[Cell]:
-        return (cell._replace(seed=seed) for cell in self.settings() for seed in self.seeds)
+        return (setting.with_seed(seed) for setting in self.settings() for seed in self.seeds)
 
-    def key(self, cell: Cell) -> str:
-        """Changes with anything that the cell's result depends on."""
-        named = [self.games[cell.game].identity, cell.learners.identity, *cell[2:]]
-        return fingerprint([*named, versions()["hannan_version"]])
 
-    def name(self, cell: Cell) -> str:
-        return f"{cell.learners.label} in {self.games[cell.game].label}, seed {cell.seed}"
+def _seeds(given: object) -> Sequence[int]:
+    """From a list of seeds, or a count of them."""
+    given = without_numpy(given)
+    if not isinstance(given, list | tuple | range):
+        return range(inputs.count("seeds", given))
+    seeds = [inputs.count("a seed", x, 0, _LARGEST_SEED) for x in inputs.listed("seeds", given)]
+    _require_distinct("seeds", seeds)
+    return seeds
+
+
+def _require_playable(cell: Cell) -> None:
+    game, learners, terms = cell
+    try:
+        begin(game.value, learners.value, terms.rounds, terms.runs, terms.seed, terms.feedback)
+    except InputError as error:
+        raise InputError(f"{learners.label} in {game.label}: {error}") from None
+
+
+def _require_distinct(name: str, values: Sequence[Hashable]) -> None:
+    seen = set()
+    for value in values:
+        if value in seen:
+            raise InputError(f"{name} has {brief(value)} twice, which would count it twice")
+        seen.add(value)

@@ -1,94 +1,117 @@
-"""A study's folder. Finished cells go into one SQLite file, which a kill cannot corrupt."""
+"""A study's folder. Finished cells go into one SQLite file, which a kill cannot corrupt.
+
+A cell is never removed, whatever study or release computed it. SQLite's own lock keeps a second
+sweep out of the folder.
+"""
 
 from __future__ import annotations
 
 import hashlib
+import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from hannan.base.errors import InputError
-from hannan.base.paths import as_path, replacing
+from hannan.base.paths import about, replacing, same_file
 
-RESULTS, SUMMARY, PLOT = "results.parquet", "summary.csv", "comparison.png"
-_OURS, _VERSION = int.from_bytes(b"Hann"), 1
+CELLS = "cells.sqlite"
+RESULTS = "results.parquet"
+SUMMARY = "summary.csv"
+PLOT = "comparison.png"
+_OUTPUTS = RESULTS, SUMMARY, PLOT
+_APPLICATION = int.from_bytes(b"Hann")
+_VERSION = 1
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
+def digest_of(path: Path) -> str:
+    with about(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class Store:
-    def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
-        self.folder, self._db = folder, db
-        db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        owner, version, tables = (
-            db.execute(query).fetchone()[0]
-            for query in (
-                "PRAGMA application_id",
-                "PRAGMA user_version",
-                "SELECT count(*) FROM sqlite_master",
+@contextmanager
+def opened(folder: Path, inputs: Iterable[Path]) -> Iterator[Store]:
+    """The store in `folder`, which is made if need be. It will replace none of the `inputs`."""
+    for file in inputs:
+        if any(same_file(file, folder / name) for name in (CELLS, *_OUTPUTS)):
+            raise InputError(
+                f"the sweep would overwrite {file}, which it reads: choose another folder"
             )
-        )
-        if (tables and owner != _OURS) or version > _VERSION:
-            raise sqlite3.DatabaseError("it is another program's, or a newer Hannan's")
-        db.executescript(
-            f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;
-            PRAGMA application_id = {_OURS}; PRAGMA user_version = {_VERSION};
-            CREATE TABLE IF NOT EXISTS cells (key TEXT PRIMARY KEY, rows BLOB);
-            CREATE TABLE IF NOT EXISTS written (digest TEXT PRIMARY KEY); COMMIT;"""
-        )
-        for name in RESULTS, SUMMARY, PLOT:
-            self._require_ours(folder / name)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
+    if not os.path.exists(folder / CELLS):
+        for name in _OUTPUTS:
+            if os.path.exists(folder / name):
+                raise _in_the_way(folder / name)
+    try:
+        with closing(sqlite3.connect(folder / CELLS, timeout=1, isolation_level=None)) as database:
+            yield Store(folder, database)
+    except sqlite3.Error as error:
+        reason = "another sweep is using it" if "locked" in str(error) else error
+        raise InputError(f"cannot keep results in {folder / CELLS}: {reason}") from None
 
-    def _require_ours(self, path: Path) -> None:
-        query = "SELECT 1 FROM written WHERE digest = ?"
-        if path.exists() and not (
-            path.is_file() and self._db.execute(query, [_digest(path)]).fetchone()
-        ):
-            raise _in_the_way(path)
+
+class Store:
+    """Cells' rows by key, and the digests of the outputs that sweeps have written."""
+
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._database = database
+        # The whole lock is taken first, so that of two sweeps which start together one wins.
+        database.execute("BEGIN EXCLUSIVE")
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        is_new = self._value("SELECT count(*) FROM sqlite_master") == 0
+        is_ours = self._value("PRAGMA application_id") == _APPLICATION
+        if not is_new and not (is_ours and self._value("PRAGMA user_version") == _VERSION):
+            raise sqlite3.DatabaseError("it is another program's, or a newer Hannan's")
+        database.executescript(
+            f"""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            BEGIN EXCLUSIVE;
+            PRAGMA application_id = {_APPLICATION};
+            PRAGMA user_version = {_VERSION};
+            CREATE TABLE IF NOT EXISTS cells (key TEXT PRIMARY KEY, rows BLOB);
+            CREATE TABLE IF NOT EXISTS written (digest TEXT PRIMARY KEY);
+            COMMIT;
+            """
+        )
+        for name in _OUTPUTS:
+            self._require_replaceable(folder / name)
 
     def __contains__(self, key: str) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM cells WHERE key = ?", [key]).fetchone())
+        return self._value("SELECT 1 FROM cells WHERE key = ?", key) is not None
 
     def get(self, key: str) -> bytes | None:
-        found = self._db.execute("SELECT rows FROM cells WHERE key = ?", [key]).fetchone()
-        return found and found[0]
+        rows = self._value("SELECT rows FROM cells WHERE key = ?", key)
+        return rows if isinstance(rows, bytes) else None
 
     def put(self, key: str, rows: bytes) -> None:
-        self._db.execute("INSERT OR REPLACE INTO cells VALUES (?, ?)", [key, rows])
+        self._database.execute("INSERT OR REPLACE INTO cells VALUES (?, ?)", [key, rows])
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
         """A draft of an output. It is noted as ours before it takes its place."""
         with replacing(self.folder / name) as draft:
             yield draft
-            self._db.execute("INSERT OR IGNORE INTO written VALUES (?)", [_digest(draft)])
-            self._require_ours(self.folder / name)
+            self._database.execute("INSERT OR IGNORE INTO written VALUES (?)", [digest_of(draft)])
+            self._require_replaceable(self.folder / name)
+
+    def _value(self, query: str, *parameters: str) -> object:
+        """The query's first value, or None."""
+        row = self._database.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def _require_replaceable(self, path: Path) -> None:
+        if not path.exists():
+            return
+        query = "SELECT 1 FROM written WHERE digest = ?"
+        if not path.is_file() or self._value(query, digest_of(path)) is None:
+            raise _in_the_way(path)
 
 
 def _in_the_way(path: Path) -> InputError:
     return InputError(f"{path} is not as a sweep wrote it: move it away, or choose another folder")
-
-
-@contextmanager
-def opened(output: Any) -> Iterator[Store]:
-    folder, db = as_path(output), None
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (file := folder / "cells.sqlite").exists():
-            for path in filter(Path.exists, map(folder.joinpath, (RESULTS, SUMMARY, PLOT))):
-                raise _in_the_way(path)
-        db = sqlite3.connect(file, timeout=1, isolation_level=None)
-        yield Store(folder, db)
-    except sqlite3.Error as error:
-        reason = "another sweep is using it" if "locked" in str(error) else error
-        raise InputError(f"cannot keep results in {file}: {reason}") from None
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
-    finally:
-        if db:
-            db.close()

@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hannan.base import inputs
-from hannan.base.errors import InputError
+from hannan.base.errors import InputError, brief
+from hannan.base.paths import PathName, as_path, resolved
 from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.formats.rows import write_rows
-from hannan.studies import store, tidy
-from hannan.studies.design import Cell, Study
-from hannan.studies.workers import finished
+from hannan.studies import store
+from hannan.studies.cells import Failure
+from hannan.studies.cluster import Cluster
+from hannan.studies.design import Cell, Study, read_study
+from hannan.studies.tidy import Interval, write_results
+from hannan.studies.workers import Threads, Workers, finished
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_COLUMNS = ["game", "learners", "feedback", "rounds", "measure", "runs", "mean", "low", "high"]
+_CONCEPTS = "coarse", "correlated", "nash"
 _MOST_FAILURES = 100  # that are described; all are counted
+_MOST_PRINTED = 10  # games, and failures
 
 
 def sweep(
-    study: str | os.PathLike[str] | Mapping[str, Any],
-    output: str | os.PathLike[str],
+    study: PathName | Mapping[str, object],
+    output: PathName,
     *,
     scheduler: str | None = None,
     workers: int | None = None,
-    progress: Callable[[float], Any] | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Sweep:
     """Play every combination of games, learners, parameters and seeds.
 
@@ -44,38 +48,66 @@ def sweep(
         workers: How many cells this machine plays at once; one for each core by default.
         progress: Called with the share of the cells that are done.
     """
-    if scheduler is not None and (workers is not None or not isinstance(scheduler, str)):
-        raise InputError("scheduler is an address, and the cluster decides the number of workers")
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler):
+        raise InputError(f"scheduler must be an address, not {brief(scheduler)}")
+    if scheduler and workers is not None:
+        raise InputError("give scheduler or workers, as a cluster decides the number of workers")
     workers = None if workers is None else inputs.count("workers", workers, most=4096)
     inputs.watcher(progress)
-    plan, played, skipped, failed = Study(study), 0, 0, 0
-    failures: dict[str, str] = {}
-    with store.opened(output) as kept:
-
-        def unfinished() -> Iterator[Cell]:
-            nonlocal skipped
-            for cell in plan.cells():
-                skipped += (done := plan.key(cell) in kept)
-                if not done:
-                    yield cell
-
-        with closing(finished(plan, unfinished(), scheduler, workers)) as outcomes:
-            for cell, outcome in outcomes:
-                if isinstance(outcome, bytes):
-                    kept.put(plan.key(cell), outcome)
-                    played += 1
-                elif (failed := failed + 1) <= _MOST_FAILURES:
-                    failures[plan.name(cell)] = f"{type(outcome).__name__}: {outcome}"
-                if progress:
-                    progress((played + skipped + failed) / plan.size)
+    folder = as_path(output)
+    plan = read_study(study)
+    with store.opened(folder, plan.files) as kept:
+        with closing(Cluster(scheduler) if scheduler else Threads(workers)) as place:
+            tally = _play_unfinished(plan, kept, place, progress)
+        summary = write_results(plan, kept)
         result = Sweep(
-            kept.folder, played, skipped, failed, failures, tidy.write_results(plan, kept)
+            folder,
+            tally.played,
+            tally.skipped,
+            tally.failed,
+            tally.failures,
+            _summary=summary,
+            _results=resolved(folder / store.RESULTS),
+            _results_digest=store.digest_of(folder / store.RESULTS),
         )
         with kept.writing(store.SUMMARY) as draft:
-            write_rows(draft, [_COLUMNS, *([row[x] for x in _COLUMNS] for row in result._summary)])
+            write_rows(draft, [Interval._fields, *summary])
         with kept.writing(store.PLOT) as draft:
             result.plot(draft)
     return result
+
+
+@dataclass
+class _Tally:
+    played: int = 0
+    skipped: int = 0
+    failed: int = 0
+    failures: dict[str, str] = field(default_factory=dict)
+
+
+def _play_unfinished(
+    study: Study, kept: store.Store, workers: Workers, progress: Callable[[float], object] | None
+) -> _Tally:
+    tally = _Tally()
+
+    def unfinished() -> Iterator[Cell]:
+        for cell in study.cells():
+            if cell.key in kept:
+                tally.skipped += 1
+            else:
+                yield cell
+
+    for cell, outcome in finished(workers, unfinished()):
+        if isinstance(outcome, Failure):
+            tally.failed += 1
+            if tally.failed <= _MOST_FAILURES:
+                tally.failures[cell.name] = outcome.reason
+        else:
+            kept.put(cell.key, outcome)
+            tally.played += 1
+        if progress:
+            progress((tally.played + tally.skipped + tally.failed) / study.size)
+    return tally
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,7 +118,7 @@ class Sweep(Printable):
         folder: Where its files are.
         played: How many cells were played this time.
         skipped: How many had been finished before.
-        failed: How many raised an error.
+        failed: How many raised an error, or killed their process.
         failures: The errors of the first hundred, by cell.
     """
 
@@ -95,61 +127,78 @@ class Sweep(Printable):
     skipped: int
     failed: int
     failures: dict[str, str]
-    _summary: list[dict[str, Any]]
+    _summary: list[Interval]
+    _results: Path
+    _results_digest: str
 
     @property
     def summary(self) -> pd.DataFrame:
         """Means with 95% intervals. Regrets are the worst player's, per round."""
         import pandas as pd
 
-        return pd.DataFrame(self._summary, columns=_COLUMNS)
+        return pd.DataFrame(self._summary, columns=Interval._fields)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each cell, run and player."""
         import pandas as pd
 
-        return pd.read_parquet(self.folder / store.RESULTS)
+        if store.digest_of(self._results) != self._results_digest:
+            raise InputError(
+                f"{self._results} has been replaced since this sweep: run this study again"
+            )
+        return pd.read_parquet(self._results)
 
-    def _by_setting(self) -> dict[tuple[str, str], dict[str, Any]]:
-        varied = [x for x in ("rounds", "feedback") if len({row[x] for row in self._summary}) > 1]
-        found: dict[tuple[str, str], dict[str, Any]] = {}
-        for row in self._summary:
-            game = ", ".join([row["game"], *(str(row[name]) for name in varied)])
-            found.setdefault((game, row["learners"]), {})[row["measure"]] = row
-        return found
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
+    def plot(self, path: PathName | None = None) -> Figure:
         """Each learner's gaps in each game, with 95% intervals. Saved if given a path."""
         from hannan.plots.comparison import comparison
 
-        return comparison(self._by_setting(), ["coarse_gap", "correlated_gap", "nash_gap"], path)
+        settings = {
+            setting: {name: interval._asdict() for name, interval in measures.items()}
+            for setting, measures in self._by_setting().items()
+        }
+        return comparison(settings, [f"{concept}_gap" for concept in _CONCEPTS], path)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The results by name, as `hannan sweep --json` prints them."""
-        names = "played", "skipped", "failed", "failures"
         return {
             "folder": str(self.folder),
-            **{x: getattr(self, x) for x in names},
-            "summary": self._summary,
+            "played": self.played,
+            "skipped": self.skipped,
+            "failed": self.failed,
+            "failures": self.failures,
+            "summary": [interval._asdict() for interval in self._summary],
         }
 
-    def _report(self) -> Report:
-        def interval(row: Any) -> str:
-            return (
-                f"{number(row['mean'], 3)} ± {number(row['high'] - row['mean'], 2)}" if row else "-"
-            )
-
-        games: dict[str, list[list[str]]] = {}
-        for (game, learners), rows in self._by_setting().items():
-            gaps = [interval(rows.get(f"{x}_gap")) for x in ("coarse", "correlated", "nash")]
-            games.setdefault(game, []).append([learners, *gaps])
-        tables = [
-            Table([game, "coarse", "correlated", "nash"], rows) for game, rows in games.items()
+    def _by_setting(self) -> dict[tuple[str, str], dict[str, Interval]]:
+        """Measures by game and learners. A game is named with the other settings that vary."""
+        varied = [
+            name
+            for name in ("rounds", "feedback")
+            if len({getattr(row, name) for row in self._summary}) > 1
         ]
+        found: dict[tuple[str, str], dict[str, Interval]] = {}
+        for row in self._summary:
+            game = ", ".join([row.game, *(str(getattr(row, name)) for name in varied)])
+            found.setdefault((game, row.learners), {})[row.measure] = row
+        return found
+
+    def _report(self) -> Report:
+        games: dict[str, list[list[str]]] = {}
+        for (game, learners), measures in self._by_setting().items():
+            gaps = [_shown(measures.get(f"{concept}_gap")) for concept in _CONCEPTS]
+            games.setdefault(game, []).append([learners, *gaps])
+        tables = [Table([game, *_CONCEPTS], rows) for game, rows in games.items()]
+        failures = [f"FAILED: {cell}. {reason}" for cell, reason in self.failures.items()]
         return [
             f"{counted(self.played, 'cell')} played, {self.skipped:,} already finished, "
             f"{self.failed:,} failed. Gaps, as means with 95% intervals:",
-            *tables[:10],
-            *(f"FAILED: {cell}. {error}" for cell, error in list(self.failures.items())[:10]),
+            *tables[:_MOST_PRINTED],
+            *failures[:_MOST_PRINTED],
             f"All results are in {self.folder}: {store.RESULTS}, {store.SUMMARY} and {store.PLOT}.",
         ]
+
+
+def _shown(interval: Interval | None) -> str:
+    if interval is None:
+        return "-"
+    return f"{number(interval.mean, 3)} ± {number(interval.high - interval.mean, 2)}"

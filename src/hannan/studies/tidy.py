@@ -1,120 +1,178 @@
-"""From finished cells to one tidy table, and its summary. One cell is in memory at a time."""
+"""From finished cells to one tidy table, and its summary. Few cells are in memory at a time."""
 
 from __future__ import annotations
 
 import json
 import numbers
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from hannan.base.arrays import Floats
 from hannan.regret.definitions import CONCEPTS, KINDS
-from hannan.studies.design import Cell, Study, versions
+from hannan.studies.cells import versions
+from hannan.studies.design import Cell, Study
 from hannan.studies.store import RESULTS, Store
 
-MEASURES = ["welfare", *(f"{kind}_regret" for kind in KINDS), *(f"{x}_gap" for x in CONCEPTS)]
-_ROWS_AT_ONCE, _CELLS_AT_ONCE = 2**16, 200
+_REGRETS = [f"{kind}_regret" for kind in KINDS]
+_BOUNDS = [f"{kind}_bound" for kind in KINDS]
+_GAPS = [f"{concept}_gap" for concept in CONCEPTS]
+_MEASURES = ["welfare", *_REGRETS, *_GAPS]
+_ROWS_AT_ONCE = 2**16
+_CELLS_AT_ONCE = 200
 
 
-def _parameters(study: Study, cell: Cell) -> dict[str, Any]:
-    sides = {"game": study.games[cell.game], "learner": cell.learners}
-    return {
-        f"{side}_{key}": x for side, entry in sides.items() for key, x in entry.parameters.items()
+class Interval(NamedTuple):
+    """A row of the summary: one measure in one setting, with its 95% interval."""
+
+    game: str
+    learners: str
+    feedback: str
+    rounds: int
+    measure: str
+    runs: int
+    mean: float
+    low: float
+    high: float
+
+
+def write_results(study: Study, store: Store) -> list[Interval]:
+    """Write the Parquet file in the study's order, and return the summary."""
+    schema = _schema(study)
+    summary: list[Interval] = []
+    with store.writing(RESULTS) as draft, pq.ParquetWriter(draft, schema) as writer:
+        batch = _Batch(writer)
+        for setting in study.settings():
+            moments = _Moments()
+            for cell in map(setting.with_seed, study.seeds):
+                if (stored := store.get(cell.key)) is not None:
+                    rows = pa.ipc.open_stream(stored).read_all()
+                    moments.add(_measures(rows, cell))
+                    batch.add(_labeled(rows, cell, schema))
+            summary += moments.intervals(setting)
+        batch.flush()
+    return summary
+
+
+class _Batch:
+    """Gathers cells, since Parquet is slow and large when written a few rows at a time."""
+
+    def __init__(self, writer: pq.ParquetWriter) -> None:
+        self._writer = writer
+        self._cells: list[pa.Table] = []
+        self._rows = 0
+
+    def add(self, cell: pa.Table) -> None:
+        self._cells.append(cell)
+        self._rows += len(cell)
+        if self._rows > _ROWS_AT_ONCE or len(self._cells) > _CELLS_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._cells:
+            self._writer.write_table(pa.concat_tables(self._cells))
+        self._cells = []
+        self._rows = 0
+
+
+def _parameters(cell: Cell) -> dict[str, object]:
+    of_game = {f"game_{name}": x for name, x in cell.game.parameters.items()}
+    of_learners = {f"learner_{name}": x for name, x in cell.learners.parameters.items()}
+    return of_game | of_learners
+
+
+def _schema(study: Study) -> pa.Schema:
+    text, whole, real = pa.string(), pa.int64(), pa.float64()
+    columns = {"game": text, "learners": text}
+    for setting in study.settings():
+        for name, value in _parameters(setting).items():
+            only_numbers = isinstance(value, numbers.Real) and columns.get(name) != text
+            columns[name] = real if only_numbers else text
+    columns["feedback"] = text
+    columns |= dict.fromkeys(["rounds", "seed", "run", "round"], whole)
+    columns |= dict.fromkeys(["player", "learner"], text)
+    columns |= dict.fromkeys(["payoff", *_REGRETS, *_GAPS, *_BOUNDS, "locked_at"], real)
+    columns |= dict.fromkeys(versions(), text)
+    return pa.schema(columns)
+
+
+def _labeled(rows: pa.Table, cell: Cell, schema: pa.Schema) -> pa.Table:
+    """The cell's rows with every column of the schema."""
+    labels = _parameters(cell) | {
+        "game": cell.game.label,
+        "learners": cell.learners.label,
+        "feedback": cell.terms.feedback,
+        "rounds": cell.terms.rounds,
+        "seed": cell.terms.seed,
     }
+    own_columns = set(rows.column_names)
+    columns = []
+    for field in schema:
+        if field.name in own_columns:
+            columns.append(rows[field.name])
+        else:
+            columns.append(pa.repeat(_scalar(labels.get(field.name), field.type), len(rows)))
+    return pa.table(columns, schema=schema)
 
 
-def _schema(study: Study) -> Any:
-    kinds: dict[str, Any] = {"game": pa.string(), "learners": pa.string()}
-    for cell in study.settings():
-        for name, value in _parameters(study, cell).items():
-            numeric = isinstance(value, numbers.Real) and kinds.get(name) != pa.string()
-            kinds[name] = pa.float64() if numeric else pa.string()
-    kinds |= {"feedback": pa.string()} | dict.fromkeys(
-        ("rounds", "seed", "run", "round"), pa.int64()
-    )
-    kinds |= dict.fromkeys(("player", "learner"), pa.string())
-    bounds = [f"{kind}_bound" for kind in KINDS]
-    kinds |= dict.fromkeys(["payoff", *MEASURES[1:], *bounds, "locked_at"], pa.float64())
-    return pa.schema(kinds | dict.fromkeys(versions(), pa.string()))
+def _scalar(value: object, kind: pa.DataType) -> pa.Scalar:
+    if isinstance(value, numbers.Real) and kind == pa.float64():
+        value = float(value)
+    elif not isinstance(value, str | None) and kind == pa.string():
+        value = json.dumps(value, default=str)
+    return pa.scalar(value, kind)
 
 
-def _labeled(rows: Any, labels: dict[str, Any], schema: Any) -> Any:
-    def column(field: Any) -> Any:
-        if field.name in rows.column_names:
-            return rows[field.name]
-        if (value := labels.get(field.name)) is not None and field.type == pa.float64():
-            value = float(value)
-        elif not isinstance(value, str | None) and field.type == pa.string():
-            value = json.dumps(value, default=str)
-        return pa.repeat(pa.scalar(value, field.type), len(rows))
+def _measures(rows: pa.Table, cell: Cell) -> Floats:
+    """(runs, measures) at the last round; NaN for those that the game lacks."""
+    runs, players = cell.terms.runs, len(cell.game.value.shape)
+    own_columns = set(rows.column_names)
 
-    return pa.table(list(map(column, schema)), schema=schema)
+    def at_end(name: str) -> Floats:
+        if name not in own_columns:
+            return np.full((runs, players), np.nan)
+        return rows[name].to_numpy().reshape(runs, -1, players)[:, -1]
+
+    welfare = at_end("payoff").sum(axis=1)
+    regrets = [at_end(name).max(axis=1) / cell.terms.rounds for name in _REGRETS]
+    gaps = [at_end(name).max(axis=1) for name in _GAPS]
+    return np.column_stack([welfare, *regrets, *gaps])
 
 
 class _Moments:
-    """Running means of each measure, with an entry for each run."""
+    """Running sums of each measure over runs. They are taken from the first run, to keep digits."""
 
     def __init__(self) -> None:
-        self.count, self.first = 0, np.zeros(len(MEASURES))
-        self.sums, self.squares = np.zeros((2, len(MEASURES)))
+        self._runs = 0
+        self._first = np.zeros(len(_MEASURES))
+        self._sums = np.zeros(len(_MEASURES))
+        self._squares = np.zeros(len(_MEASURES))
 
-    def add(self, rows: Any, cell: Cell, players: int) -> None:
-        def last(name: str) -> Any:
-            if name not in rows.column_names:
-                return np.full((cell.runs, 1), np.nan)
-            return rows[name].to_numpy().reshape(cell.runs, -1, players)[:, -1]
-
-        worst = [
-            last(name).max(1) / (cell.rounds if "regret" in name else 1) for name in MEASURES[1:]
-        ]
-        values = np.column_stack([last("payoff").sum(1), *worst])
-        self.first = self.first if self.count else values[0]  # centering keeps the digits
-        self.count += len(values)
+    def add(self, measures: Floats) -> None:
+        if self._runs == 0:
+            self._first = measures[0]
+        self._runs += len(measures)
         with np.errstate(over="ignore"):
-            self.sums += (values - self.first).sum(0)
-            self.squares += ((values - self.first) ** 2).sum(0)
+            offsets = measures - self._first
+            self._sums += offsets.sum(axis=0)
+            self._squares += (offsets**2).sum(axis=0)
 
-    def intervals(self) -> Iterator[dict[str, Any]]:
+    def intervals(self, setting: Cell) -> Iterator[Interval]:
+        """Student's intervals."""
         from scipy.special import stdtrit
 
-        n, means = self.count, self.first + self.sums / self.count
+        runs = self._runs
+        if runs == 0:
+            return
+        means = self._first + self._sums / runs
         with np.errstate(all="ignore"):
-            variances = np.maximum(self.squares - self.sums**2 / n, 0) / (n - 1)
-            reaches = stdtrit(n - 1, 0.975) * np.sqrt(variances / n)
-        for name, mean, reach in zip(MEASURES, means.tolist(), reaches.tolist(), strict=True):
+            variances = np.maximum(self._squares - self._sums**2 / runs, 0) / (runs - 1)
+            margins = stdtrit(runs - 1, 0.975) * np.sqrt(variances / runs)
+        game, learners, terms = setting
+        labels = game.label, learners.label, terms.feedback, terms.rounds
+        for name, mean, margin in zip(_MEASURES, means.tolist(), margins.tolist(), strict=True):
             if not np.isnan(mean):
-                yield {
-                    "measure": name,
-                    "runs": n,
-                    "mean": mean,
-                    "low": mean - reach,
-                    "high": mean + reach,
-                }
-
-
-def write_results(study: Study, store: Store) -> list[dict[str, Any]]:
-    """Write the Parquet file in the study's order, and return the summary's rows."""
-    schema, summary, held, size = _schema(study), [], [], 0
-    with store.writing(RESULTS) as draft, pq.ParquetWriter(draft, schema) as writer:
-        for setting in study.settings():
-            game, moments = study.games[setting.game], _Moments()
-            labels = {"game": game.label, "learners": setting.learners.label}
-            labels |= {"feedback": setting.feedback, "rounds": setting.rounds}  # type: ignore[dict-item]
-            for seed in study.seeds:
-                if (stored := store.get(study.key(setting._replace(seed=seed)))) is None:
-                    continue
-                rows = pa.ipc.open_stream(stored).read_all()
-                moments.add(rows, setting, len(game.value.shape))
-                held.append(
-                    _labeled(rows, labels | _parameters(study, setting) | {"seed": seed}, schema)
-                )
-                if (size := size + len(rows)) > _ROWS_AT_ONCE or len(held) > _CELLS_AT_ONCE:
-                    writer.write_table(pa.concat_tables(held))
-                    held, size = [], 0
-            summary += [labels | row for row in moments.intervals()] if moments.count else []
-        if held:
-            writer.write_table(pa.concat_tables(held))
-    return summary
+                yield Interval(*labels, name, runs, mean, mean - margin, mean + margin)

@@ -1,116 +1,146 @@
-"""Where cells are played: on this machine's threads, or on a Dask cluster."""
+"""Handing out a study's cells, and playing them on this machine."""
 
 from __future__ import annotations
 
+import functools
 import queue
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from typing import Protocol, Self
 
 import numba
-import numpy as np
-import pyarrow as pa
 
-from hannan.base.errors import InputError
-from hannan.dynamics.play import play
-from hannan.dynamics.run import ALL, END
-from hannan.studies.design import Cell, Study, versions
+from hannan.studies.cells import Failure, Outcome, play_cell
+from hannan.studies.design import Cell
+from hannan.studies.entries import Entry
+from hannan.studies.isolation import Children, Parcel, Undelivered, packed
 
-Pool = tuple[Callable[[Cell], Any], Callable[[], int]]  # starts a cell; how many may be started
+_CHECK_EVERY = 1.0  # seconds without a result, after which the workers are checked
 
 
-def play_cell(game: Any, cell: Cell, release: str, progress: Any = None) -> bytes:
-    """The cell's rows, in Arrow's stream format."""
-    if (here := versions()["hannan_version"]) != release:
-        raise InputError(f"a worker has Hannan {here}, but the study uses {release}")
-    options: Any = {"runs": cell.runs, "seed": cell.seed, "feedback": cell.feedback, "threads": 1}
-    run = play(game, cell.learners.value, cell.rounds, progress=progress, **options)
-    columns = run._columns(ALL if cell.history else END)
-    size = len(columns["run"])
-    columns["learner"] = np.resize(np.array([x.spec for x in run.learners], object), size)
-    columns["locked_at"] = np.repeat(run.locked_at, size // run.runs)
-    batch = pa.record_batch(columns | {name: [x] * size for name, x in versions().items()})
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), batch.schema) as writer:
-        writer.write(batch)
-    return sink.getvalue().to_pybytes()
+class Future(Protocol):
+    """A cell under way, as both Python's executors and Dask have it."""
+
+    def add_done_callback(self, callback: Callable[[Self], object], /) -> None: ...
+
+    def result(self) -> Outcome: ...
 
 
-@contextmanager
-def _threads(study: Study, workers: int | None) -> Iterator[Pool]:
-    """Threads are enough, because the engine runs without the interpreter lock."""
-    count, stopping = workers or numba.config.NUMBA_NUM_THREADS, threading.Event()
+class Workers(Protocol):
+    """A place where cells are played."""
 
-    def look_up(_: float) -> None:
-        if stopping.is_set():
-            raise KeyboardInterrupt
+    def capacity(self) -> int:
+        """How many cells may be under way."""
 
-    def start(cell: Cell) -> Any:
-        game = study.games[cell.game].value
-        return pool.submit(play_cell, game, cell, versions()["hannan_version"], look_up)
+    def start(self, cell: Cell) -> Future: ...
 
-    pool = ThreadPoolExecutor(count)
-    try:
-        yield start, lambda: 2 * count
-    finally:
-        stopping.set()
-        pool.shutdown(cancel_futures=True)
+    def outcome(self, future: Future) -> Outcome:
+        """That of a future which is done. It may raise `WorkerDied`."""
+
+    def check(self) -> None:
+        """Raise an InputError if there is no use in waiting."""
+
+    def close(self) -> None: ...
 
 
-def _unchanged(value: Any) -> Any:
-    return value
+class WorkerDied(Exception):
+    """A cell was lost with its worker, which it or another cell may have killed."""
 
 
-@contextmanager
-def _dask(study: Study, address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("a scheduler needs Dask: pip install distributed") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"cannot reach the scheduler {address}: {error}") from None
-    with client:
-        # As tasks, games reach each worker once, and again if a worker is lost.
-        games = [client.submit(_unchanged, game.value, pure=False) for game in study.games]
-        room, calls = 0, 0
-
-        def start(cell: Cell) -> Any:
-            release = versions()["hannan_version"]
-            return client.submit(play_cell, games[cell.game], cell, release, pure=False)
-
-        def capacity() -> int:
-            nonlocal room, calls
-            if (calls := calls + 1) % 200 == 1:  # workers come and go
-                room = 8 + 4 * sum(client.nthreads().values())
-            return room
-
-        yield start, capacity
-
-
-def finished(
-    study: Study, cells: Iterable[Cell], scheduler: str | None, workers: int | None
-) -> Generator[tuple[Cell, bytes | Exception]]:
-    """Each cell with its rows or its error, as it ends. Only a few are under way at once."""
-    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    under_way: dict[Any, Cell] = {}
-
-    def collect() -> tuple[Cell, bytes | Exception]:
-        cell = under_way.pop(future := ended.get())
+def finished(workers: Workers, cells: Iterable[Cell]) -> Iterator[tuple[Cell, Outcome]]:
+    """Each cell with its outcome, as it ends."""
+    suspects = []
+    for cell, future in _ended(workers, cells):
         try:
-            return cell, future.result()
-        except Exception as error:
-            if getattr(getattr(future, "client", None), "status", "running") != "running":
-                raise InputError("the scheduler was lost: run again to finish the study") from None
-            return cell, error
+            outcome = workers.outcome(future)
+        except WorkerDied:
+            suspects.append(cell)
+        else:
+            yield cell, outcome
+    for suspect in suspects:  # one at a time, so that only a deadly one dies again
+        for cell, future in _ended(workers, [suspect]):
+            try:
+                outcome = workers.outcome(future)
+            except WorkerDied:
+                outcome = Failure("each worker that played it died")
+            yield cell, outcome
 
-    with _dask(study, scheduler) if scheduler else _threads(study, workers) as (start, capacity):
-        for cell in cells:
-            under_way[future := start(cell)] = cell
-            future.add_done_callback(ended.put)
-            while len(under_way) >= capacity() or not ended.empty():
-                yield collect()
-        while under_way:
-            yield collect()
+
+def _ended(workers: Workers, cells: Iterable[Cell]) -> Iterator[tuple[Cell, Future]]:
+    """Only a few cells are under way at once, so a study of any size takes little memory."""
+    ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
+    under_way: dict[Future, Cell] = {}
+
+    def next_to_end() -> tuple[Cell, Future]:
+        while True:
+            try:
+                future = ended.get(timeout=_CHECK_EVERY)
+                return under_way.pop(future), future
+            except queue.Empty:
+                workers.check()
+
+    for cell in cells:
+        future = workers.start(cell)
+        under_way[future] = cell
+        future.add_done_callback(ended.put)
+        while not ended.empty() or len(under_way) >= workers.capacity():
+            yield next_to_end()
+    while under_way:
+        yield next_to_end()
+
+
+class Parcels:
+    """Packs each of a study's entries once."""
+
+    def __init__(self) -> None:
+        self._pack = functools.cache(_pack)
+
+    def of(self, cell: Cell) -> tuple[Parcel, Parcel] | None:
+        """The cell's game and learners, if it needs a process of its own and can go to one."""
+        if not cell.has_own_code:
+            return None
+        game, learners = self._pack(cell.game), self._pack(cell.learners)
+        return (game, learners) if game and learners else None
+
+
+def _pack(entry: Entry[object]) -> Parcel | None:
+    return packed(entry.value, entry.own_code)
+
+
+class Threads:
+    """This machine. Threads are enough, because the engine runs without the interpreter lock."""
+
+    def __init__(self, count: int | None) -> None:
+        self._count = count or numba.config.NUMBA_NUM_THREADS
+        self._pool = ThreadPoolExecutor(self._count)
+        self._parcels = Parcels()
+        self._children = Children()
+        self._is_closing = False
+
+    def capacity(self) -> int:
+        return 2 * self._count
+
+    def start(self, cell: Cell) -> Future:
+        return self._pool.submit(self._play, cell, self._parcels.of(cell))
+
+    def outcome(self, future: Future) -> Outcome:
+        return future.result()
+
+    def check(self) -> None:
+        """Threads are never lost."""
+
+    def close(self) -> None:
+        self._is_closing = True
+        self._children.end()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _play(self, cell: Cell, parcels: tuple[Parcel, Parcel] | None) -> Outcome:
+        if parcels:
+            outcome = self._children.play(*parcels, cell.terms)
+            if self._is_closing or not isinstance(outcome, Undelivered):
+                return outcome
+        return play_cell(cell.game.value, cell.learners.value, cell.terms, self._stop_if_closing)
+
+    def _stop_if_closing(self, _: float) -> None:
+        if self._is_closing:
+            raise KeyboardInterrupt

@@ -1,0 +1,102 @@
+"""Playing one cell of a study, wherever that is done."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+import hannan as hn
+from hannan.base.sources import package_digest
+from hannan.dynamics.run import ALL, END
+
+if TYPE_CHECKING:
+    from hannan.games.kinds import AnyGame
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All that a cell needs but its game and its learners."""
+
+    rounds: int
+    feedback: str
+    runs: int
+    history: bool
+    seed: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a cell has no rows. It is text, since not every error can leave its process."""
+
+    reason: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> Failure:
+        return cls(f"{type(error).__name__}: {error}")
+
+
+Outcome = bytes | Failure  # a cell's rows, in Arrow's stream format
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    """The columns that say what computed a row."""
+    return {f"{name}_version": version(name) for name in ("hannan", "numpy", "numba")}
+
+
+def code_stamp() -> list[str]:
+    """Tells the code in this process from any other."""
+    return [package_digest(), *versions().values()]
+
+
+def foreign_source(digest: str) -> Failure | None:
+    """A failure, if this process does not run the source of Hannan that has the `digest`."""
+    if digest == package_digest():
+        return None
+    return Failure(
+        "a worker has other code of Hannan than the study: install the same release everywhere, "
+        "and start the workers and the study again"
+    )
+
+
+def play_cell(
+    game: AnyGame,
+    learners: object,
+    terms: Terms,
+    progress: Callable[[float], object] | None = None,
+) -> Outcome:
+    try:
+        run = hn.play(
+            game,
+            learners,
+            terms.rounds,
+            runs=terms.runs,
+            seed=terms.seed,
+            feedback=terms.feedback,
+            threads=1,
+            progress=progress,
+        )
+        return _rows(run, terms.history)
+    except BaseException as error:  # even a user's `sys.exit` ends only its cell
+        return Failure.of(error)
+
+
+def _rows(run: hn.Run, history: bool) -> bytes:
+    columns = run._columns(ALL if history else END)
+    size = len(columns["run"])
+    specs = np.array([learner.spec for learner in run.learners], object)
+    columns["learner"] = np.resize(specs, size)
+    columns["locked_at"] = np.repeat(run.locked_at, size // run.runs)
+    for name, number in versions().items():
+        columns[name] = np.full(size, number, object)
+    batch = pa.record_batch(columns)
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write(batch)
+    return sink.getvalue().to_pybytes()
