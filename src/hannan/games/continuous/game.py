@@ -22,8 +22,8 @@ from hannan.games.continuous.best_response import Responder
 from hannan.games.continuous.climbing import Peak
 from hannan.games.continuous.region import Region, read_bounds
 from hannan.games.continuous.utility import UserFunction, Utility
-from hannan.games.finite.contests import grid_labels
 from hannan.games.finite.game import MOST_AXES, FiniteGame
+from hannan.games.finite.grids import grid_labels
 from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame, player_names
 from hannan.games.stage import Stage

@@ -19,8 +19,8 @@ from hannan.base.errors import InputError
 from hannan.games.continuous.closed_form import ClosedFormGame, crossing
 from hannan.games.continuous.game import ContinuousGame, Responses
 from hannan.games.continuous.region import Region
-from hannan.games.finite.contests import as_grid, grid_labels
 from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.grids import as_grid, grid_labels
 from hannan.games.finite.structured import LARGEST_PAYOFF, StructuredGame
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, payoffs_of, rules, strategy_of

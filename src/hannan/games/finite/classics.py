@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from hannan.base import inputs
+from hannan.base.arrays import Ints
 from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.games.finite.game import MOST_AXES
@@ -18,8 +18,9 @@ from hannan.games.finite.table import Game
 _SIDES = ("Row", "Column")
 
 
-def _symmetric(title: str, actions: Sequence[str], rows: Any) -> Game:
-    return Game([rows, np.transpose(rows)], _SIDES, [actions, actions], title)
+def _symmetric(title: str, actions: Sequence[str], rows: list[list[int]]) -> Game:
+    matrix = np.array(rows)
+    return Game([matrix, matrix.T], _SIDES, [actions, actions], title)
 
 
 def matching_pennies() -> Game:
@@ -36,7 +37,8 @@ def biased_pennies() -> Game:
 
 def rock_paper_scissors() -> Game:
     """Zero-sum, with value 0. The only correlated equilibrium is uniform."""
-    hands, rows = ["Rock", "Paper", "Scissors"], [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
+    hands = ["Rock", "Paper", "Scissors"]
+    rows = [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
     return Game.zero_sum(rows, actions=[hands, hands], title="Rock, paper, scissors")
 
 
@@ -76,15 +78,21 @@ def blotto(soldiers: int | Sequence[int] = 5, fields: int | Sequence[float] = 3)
     walls = len(worth) - 1
     counts = [math.comb(army + walls, walls) for army in armies]
     require_memory(32 * counts[0] * counts[1] + 50 * sum(counts) * len(worth), "this game")
-    splits = []
-    for army in armies:
-        cuts = itertools.combinations(range(army + walls if walls else 0), walls)
-        splits.append(np.diff([(-1, *cut, army + walls) for cut in cuts]) - 1)
+    rows, columns = (_splits(army, walls) for army in armies)
     matrix = np.zeros(counts)
     for field, value in enumerate(worth):
-        matrix += value * np.sign(splits[0][:, field, None] - splits[1][:, field])
-    labels = [["|".join(map(str, split)) for split in side.tolist()] for side in splits]
+        matrix += value * np.sign(rows[:, field, None] - columns[:, field])
+    labels = [["|".join(map(str, split)) for split in side.tolist()] for side in (rows, columns)]
     return Game.zero_sum(matrix, actions=labels, title="Colonel Blotto")
+
+
+def _splits(army: int, walls: int) -> Ints:
+    """Every way to split an army: soldiers and walls stand in a line, and walls part the fields."""
+    if walls == 0:
+        return np.array([[army]])
+    line = army + walls
+    wall_places = itertools.combinations(range(line), walls)
+    return np.diff([(-1, *places, line) for places in wall_places]) - 1
 
 
 def random(shape: Sequence[int] = (3, 3), seed: int | None = 0, zero_sum: bool = False) -> Game:

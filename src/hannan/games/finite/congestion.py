@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,167 +11,122 @@ from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
+from hannan.games.finite.congestion_kernels import count_loads, expect_loads
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.structured import StructuredGame
 from hannan.games.kinds import made_by
-from hannan.games.stage import Stage, Turn, rules
-from hannan.numerics.memory import part
-from hannan.numerics.vectors import add, dot, fill, scale
+from hannan.games.stage import Stage
 
-# Each use of a resource has three `ints`: the resource, the player and her action, in that order.
-# `reals` has a row for each resource.
+_MOST_MOMENTS = 6  # a polynomial with more terms loses accuracy in its differences
 
-
-@rules
-def count_loads(turn: Turn) -> None:
-    # A resource's row holds its cost when 0, 1, ... others use it.
-    players, uses = len(turn.sizes), turn.ints
-    fill(turn.payoffs, 0.0)
-    fill(turn.scratch, 0.0)
-    start = 0
-    while start < len(uses):
-        resource, end, load = uses[start], start, 0
-        while end < len(uses) and uses[end] == resource:
-            if turn.actions[uses[end + 1]] == uses[end + 2]:
-                load += 1
-                turn.scratch[uses[end + 1]] = resource + 1  # marks her as using it
-            end += 3
-        for use in range(start, end, 3):
-            k = uses[use + 1]
-            others = load - (turn.scratch[k] == resource + 1)
-            turn.payoffs[turn.offsets[k] + uses[use + 2]] -= turn.reals[resource * players + others]
-        start = end
+Name = TypeVar("Name", bound=Hashable)
+Route = list[Hashable]
 
 
-@rules
-def expect_loads(turn: Turn) -> None:
-    # The expected cost is a row's dot product with the coefficients of the product, over the other
-    # players, of 1 + q (z - fade), where q is her chance to use the resource. With fade = 1 those
-    # are the chances of each load. With fade = 0 they are its binomial moments, of which a
-    # polynomial cost needs only a few. `reals` starts with fade and the rows' length.
-    players, uses, fade, m = len(turn.sizes), turn.ints, turn.reals[0], int(turn.reals[1])
-    chances, later = part(turn.scratch, 0, players), part(turn.scratch, players, m)
-    earlier = part(turn.scratch, players + m, (players + 1) * m)
-    fill(turn.payoffs, 0.0)
-    start = 0
-    while start < len(uses):
-        resource, end = uses[start], start
-        while end < len(uses) and uses[end] == resource:
-            chances[uses[end + 1]] = 0.0
-            end += 3
-        for use in range(start, end, 3):
-            chances[uses[use + 1]] += turn.strategies[turn.offsets[uses[use + 1]] + uses[use + 2]]
-        fill(part(earlier, 0, m), 0.0)
-        earlier[0], at = 1.0, 0
-        for use in range(start, end, 3):
-            if use == start or uses[use + 1] != uses[use - 2]:
-                q = chances[uses[use + 1]]
-                scale(part(earlier, at + m, m), 1.0 - fade * q, part(earlier, at, m))
-                add(part(earlier, at + m + 1, m - 1), q, part(earlier, at, m - 1))
-                at += m
-        scale(later, 1.0, part(turn.reals, 2 + resource * m, m))
-        cost = 0.0
-        for use in range(end - 3, start - 3, -3):
-            k = uses[use + 1]
-            if use == end - 3 or k != uses[use + 4]:
-                at -= m
-                cost = dot(part(earlier, at, m), later)
-                for d in range(m):
-                    following = later[d + 1] if d + 1 < m else 0.0
-                    later[d] += chances[k] * (following - fade * later[d])
-            turn.payoffs[turn.offsets[k] + uses[use + 2]] -= cost
-        start = end
+class Cost(NamedTuple):
+    """A resource's cost at each load from 1 up, and its coefficients if it is a polynomial."""
+
+    by_load: Floats
+    polynomial: Floats | None
+
+    def plain(self) -> Floats | dict[int, float]:
+        """A form that `congestion` takes and a file can hold."""
+        if self.polynomial is None:
+            return dict(enumerate(self.by_load.tolist(), 1))
+        return self.polynomial
 
 
 class Congestion(StructuredGame):
-    def __init__(self, routes: Any, costs: Any, players: Any) -> None:
-        named = (
-            costs if isinstance(costs, Mapping) else dict(enumerate(inputs.listed("costs", costs)))
-        )
-        numbers = {name: i for i, name in enumerate(named)}
-        menus = [
-            inputs.listed("a player's routes", menu) for menu in inputs.listed("routes", routes)
-        ]
-        require_memory(32.0 * len(named) * len(menus), "the costs at every load")
-        uses = [
-            (number, k, action)
-            for k, menu in enumerate(menus)
-            for action, route in enumerate(menu)
-            for number in _resources(route, numbers)
-        ]
+    def __init__(
+        self,
+        menus: list[list[Route]],
+        costs: dict[Hashable, Cost],
+        players: Iterable[object] | None,
+    ) -> None:
         labels = [["+".join(map(str, route)) or "none" for route in menu] for menu in menus]
         self._name([len(menu) for menu in menus], players, labels, "Congestion game")
-        self._uses = np.array(sorted(uses), np.int64).reshape(-1, 3)
-        loads = np.arange(1.0, len(menus) + 1)
-        rows = [_cost_by_load(name, cost, loads) for name, cost in named.items()]
-        self._costs = np.array([row for row, _ in rows]).reshape(len(rows), len(menus))
-        self._terms: Any = max((terms for _, terms in rows), default=1)
-        self._limit(*self._ranges())
-        # A function is noted by its values, and a resource by its name as text.
-        tables = [
-            dict(enumerate(row.tolist(), 1)) if np.isinf(terms) else np.array(cost, float)
-            for cost, (row, terms) in zip(named.values(), rows, strict=True)
+        numbers = {name: i for i, name in enumerate(costs)}
+        uses = [
+            (numbers[resource], k, action)
+            for k, menu in enumerate(menus)
+            for action, route in enumerate(menu)
+            for resource in route
         ]
-        plain = [[[str(name) for name in route] for route in menu] for menu in menus]
-        made_by(
-            "congestion", self, routes=plain, costs=dict(zip(map(str, named), tables, strict=True))
-        )
+        self._uses = np.array(sorted(uses), np.int64).reshape(-1, 3)
+        self._costs = np.array([cost.by_load for cost in costs.values()]).reshape(-1, len(menus))
+        self._polynomials = [cost.polynomial for cost in costs.values()]
+        self._limit(self._extreme_payoffs(np.maximum), self._extreme_payoffs(np.minimum))
 
-    def _ranges(self) -> tuple[Floats, Floats]:
+    def _extreme_payoffs(self, extreme: np.ufunc) -> Floats:
+        """Each player's payoff if every cost on her route, and the route too, were extreme."""
         resource, player, action = self._uses.T
         users = np.bincount(np.unique(self._uses[:, :2], axis=0)[:, 0], minlength=len(self._costs))
         starts = np.cumsum(self.shape) - self.shape
-        ends = []
-        for extreme in np.maximum, np.minimum:
-            costs = extreme.accumulate(self._costs, axis=1)[resource, users[resource] - 1]
-            by_route = np.bincount(starts[player] + action, costs, sum(self.shape))
-            ends.append(0.0 - extreme.reduceat(by_route, starts))
-        return ends[0], ends[1]
+        by_use = extreme.accumulate(self._costs, axis=1)[resource, users[resource] - 1]
+        by_route = np.bincount(starts[player] + action, by_use, sum(self.shape))
+        return 0.0 - extreme.reduceat(by_route, starts)  # a bare minus would give -0.0
+
+    def _moments_needed(self) -> int | None:
+        """How many moments of a load give every expected cost, if a few do."""
+        moments = 1
+        for polynomial in self._polynomials:
+            if polynomial is None:
+                return None
+            moments = max(moments, len(polynomial))
+        return moments if moments <= min(len(self.shape), _MOST_MOMENTS) else None
 
     def stage(self, expected: bool) -> Stage:
-        sizes, players, m = np.array(self.shape), len(self.shape), self._terms
+        sizes = np.array(self.shape)
+        players = len(self.shape)
         if not expected:
             return Stage(count_loads, sizes, self._costs, self._uses, scratch=players)
-        if m <= min(players, 6):
-            differences = [np.diff(self._costs[:, :m], d)[:, 0] for d in range(m)]
-            reals = np.r_[0, m, np.transpose(differences).ravel()]
+        moments = self._moments_needed()
+        if moments is None:
+            fade, rows = 1, self._costs
         else:
-            m, reals = players, np.r_[1, players, self._costs.ravel()]
-        room = players + (players + 2) * m
+            differences = [np.diff(self._costs[:, :moments], d)[:, 0] for d in range(moments)]
+            fade, rows = 0, np.transpose(differences)
+        length = rows.shape[1]
+        room = players + (players + 2) * length
         require_memory(8 * room, "expected costs", "give the costs as polynomials")
+        reals = np.r_[fade, length, rows.ravel()]
         return Stage(expect_loads, sizes, reals, self._uses, scratch=room)
 
 
-def _resources(route: Any, numbers: dict[Any, int]) -> set[int]:
+def _read_route(route: object, known: set[Hashable]) -> Route:
     if not isinstance(route, list | tuple | set | frozenset | range | np.ndarray):
         raise InputError(f"a route is a list of resources, not {brief(route)}")
     try:
-        found = {numbers[resource] for resource in route}
-    except (KeyError, TypeError):
-        raise InputError(f"the route {brief(route)} has a resource with no cost") from None
-    if len(found) < len(route):
+        resources = set(route)
+    except TypeError:
+        resources = None
+    if resources is None or not resources <= known:
+        raise InputError(f"the route {brief(route)} has a resource with no cost")
+    if len(resources) < len(route):
         raise InputError(f"the route {brief(route)} uses a resource twice")
-    return found
+    return list(route)
 
 
-def _cost_by_load(name: Any, cost: Any, loads: Floats) -> tuple[Floats, float]:
-    """A resource's cost at each load, and how many terms it has as a polynomial."""
+def _read_cost(name: Hashable, cost: object, players: int) -> Cost:
     what = f"the cost of {name!r}"
+    loads = range(1, players + 1)
     if isinstance(cost, Mapping):
-        if lacking := [int(load) for load in loads if load not in cost]:
-            raise InputError(f"{what} has no entry for {lacking[0]} user(s)")
-        cost = cost.__getitem__
+        for load in loads:
+            if load not in cost:
+                raise InputError(f"{what} has no entry for {load} user(s)")
+        return Cost(inputs.finite(what, [cost[load] for load in loads], ndim=1), None)
     if callable(cost):
-        return inputs.finite(what, [cost(int(load)) for load in loads], ndim=1), np.inf
-    terms = inputs.finite(what, np.atleast_1d(inputs.floats(what, cost)), ndim=1)
+        return Cost(inputs.finite(what, [cost(load) for load in loads], ndim=1), None)
+    polynomial = inputs.finite(what, np.atleast_1d(inputs.floats(what, cost)), ndim=1).copy()
     with np.errstate(over="ignore"):
-        return inputs.finite(what, np.polynomial.polynomial.polyval(loads, terms)), len(terms)
+        by_load = np.polynomial.polynomial.polyval(np.arange(1.0, players + 1), polynomial)
+    return Cost(inputs.finite(what, by_load), polynomial)
 
 
 def congestion(
-    routes: Sequence[Sequence[Sequence[Any]]],
-    costs: Mapping[Any, Any] | Sequence[Any],
-    players: Sequence[Any] | None = None,
+    routes: Sequence[Sequence[Sequence[Name]]],
+    costs: Mapping[Name, object] | Sequence[object],
+    players: Iterable[object] | None = None,
 ) -> FiniteGame:
     """Each player picks a route, and pays the costs of its resources at their loads.
 
@@ -181,4 +136,20 @@ def congestion(
             the number of users, or a polynomial's coefficients from the constant up.
         players: The players' names.
     """
-    return Congestion(routes, costs, players)
+    named: dict[Hashable, object]
+    if isinstance(costs, Mapping):
+        named = dict(costs.items())
+    else:
+        named = dict(enumerate(inputs.listed("costs", costs)))
+    given = [inputs.listed("a player's routes", menu) for menu in inputs.listed("routes", routes)]
+    require_memory(32.0 * len(named) * len(given), "the costs at every load")
+    known = set(named)
+    menus = [[_read_route(route, known) for route in menu] for menu in given]
+    checked = {name: _read_cost(name, cost, len(menus)) for name, cost in named.items()}
+    # A file holds a resource's name as text.
+    return made_by(
+        "congestion",
+        Congestion(menus, checked, players),
+        routes=[[[str(name) for name in route] for route in menu] for menu in menus],
+        costs={str(name): cost.plain() for name, cost in checked.items()},
+    )

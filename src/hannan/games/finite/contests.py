@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
-from hannan.base.limits import require_memory
 from hannan.games.finite.game import FiniteGame
+from hannan.games.finite.grids import as_grid, grid_labels
 from hannan.games.finite.structured import StructuredGame
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, payoffs_of, rules, strategy_of
@@ -29,20 +29,26 @@ def award(turn: Turn) -> None:
     n, players = turn.sizes[0], len(turn.sizes)
     ranks, ranked = part(turn.ints, 0, n), part(turn.ints, n, n)
     fees, prices = part(turn.reals, 0, n), part(turn.reals, n, n)
-    top, at_top, second, at_second = -1, 0, -1, 0
+    # The two highest ranks that were played, and how many players chose each.
+    top, at_top = -1, 0
+    second, at_second = -1, 0
     for action in turn.actions:
         rank = ranks[action]
         if rank > top:
-            top, at_top, second, at_second = rank, 0, top, at_top
+            second, at_second = top, at_top
+            top, at_top = rank, 0
         elif second < rank < top:
             second, at_second = rank, 0
-        at_top += rank == top
-        at_second += rank == second
+        at_top += int(rank == top)
+        at_second += int(rank == second)
     for k in range(players):
-        rival, tied = top, at_top - (ranks[turn.actions[k]] == top)
+        # Her strongest rivals' rank, and how many of them there are.
+        is_at_top = ranks[turn.actions[k]] == top
+        rival, tied = top, at_top - int(is_at_top)
         if tied == 0:
             rival, tied = second, at_second
-        payoffs, prizes = payoffs_of(turn, k), part(turn.reals, (2 + k) * n, n)
+        payoffs = payoffs_of(turn, k)
+        prizes = part(turn.reals, (2 + k) * n, n)
         scale(payoffs, -1.0, fees)
         for rank in range(rival, n):
             share = 1.0 if rank > rival else 1.0 / (tied + 1)
@@ -55,13 +61,16 @@ def award_in_expectation(turn: Turn) -> None:
     # P(weaker) + s P(equal). The first node is s = 0 and the last is s = 1; the rest integrate.
     n, players = turn.sizes[0], len(turn.sizes)
     fees, prices = part(turn.reals, 0, n), part(turn.reals, n, n)
-    m = (len(turn.reals) - (2 + players) * n) // 2
-    lots, weights = part(turn.reals, (2 + players) * n, m), part(turn.reals, len(turn.reals) - m, m)
-    weaker, paid = part(turn.scratch, 0, players), part(turn.scratch, players, players)
-    running, chances = (
-        part(turn.scratch, 2 * players, m),
-        part(turn.scratch, 2 * players + m, players * m),
-    )
+    m = (len(turn.reals) - (2 + players) * n) // 2  # nodes
+    lots = part(turn.reals, (2 + players) * n, m)
+    weights = part(turn.reals, len(turn.reals) - m, m)
+    # For each player, over the actions so far: her chance to play one, and what she expects to
+    # pay for beating rivals whose best is one.
+    weaker = part(turn.scratch, 0, players)
+    paid = part(turn.scratch, players, players)
+    # At each node: a running product over players, and each player's product over her rivals.
+    running = part(turn.scratch, 2 * players, m)
+    chances = part(turn.scratch, 2 * players + m, players * m)
     fill(part(turn.scratch, 0, 2 * players), 0.0)
     for action in part(turn.ints, n, n):
         fill(running, 1.0)
@@ -71,67 +80,79 @@ def award_in_expectation(turn: Turn) -> None:
                 running[q] *= weaker[k] + lots[q] * strategy_of(turn, k)[action]
         fill(running, 1.0)
         for k in range(players - 1, -1, -1):
-            equal, wins = strategy_of(turn, k)[action], 0.0
+            equal = strategy_of(turn, k)[action]
+            wins = 0.0
             for q in range(m):
                 chances[k * m + q] *= running[q]
                 wins += weights[q] * chances[k * m + q]
                 running[q] *= weaker[k] + lots[q] * equal
-            outright, at_most = chances[k * m], chances[k * m + m - 1]
+            outright = chances[k * m]
+            unbeaten = chances[k * m + m - 1]
             cost = fees[action] + paid[k] + (wins - outright) * prices[action]
             payoffs_of(turn, k)[action] = wins * turn.reals[(2 + k) * n + action] - cost
-            paid[k] += (at_most - outright) * prices[action]
+            paid[k] += (unbeaten - outright) * prices[action]
             weaker[k] += equal
+
+
+class Terms(NamedTuple):
+    """What each action brings: (players, actions) prizes, and a fee and a price for each."""
+
+    prizes: Floats
+    fees: Floats
+    prices: Floats
 
 
 class Contest(StructuredGame):
     """All pay their action's fee. The strongest gets her prize, less her best rival's price."""
 
     def __init__(
-        self, title: str, names: Any, grid: Floats, strength: Floats, terms: Sequence[Floats]
+        self,
+        title: str,
+        names: Iterable[object] | None,
+        grid: Floats,
+        strength: Floats,
+        terms: Terms,
     ) -> None:
-        prizes, fees, prices = terms
-        if len(prizes) < 2:
+        players = len(terms.prizes)
+        if players < 2:
             raise InputError(f"{title} needs at least two players")
-        self._name([len(grid)] * len(prizes), names, [grid_labels(grid)] * len(prizes), title)
+        self._name([len(grid)] * players, names, [grid_labels(grid)] * players, title)
         ranked = np.argsort(strength)
-        self._ints = np.r_[np.argsort(ranked), ranked]
-        self._reals = np.r_[fees, prices, prizes.ravel()]
-        # Each action's extreme outcomes: the widest and narrowest ties, the cheapest and dearest
-        # wins. The weakest action wins only in a tie with everyone.
-        ranks, crowded = self._ints[: len(grid)], (prizes - prices) / len(prizes)
-        wins = [prizes - prices[ranked[0]], prizes - prices[ranked[ranks - 1]]]
-        outcomes = np.where(ranks == 0, crowded, [(prizes - prices) / 2, *wins])
-        outcomes = np.array([*outcomes, crowded, crowded * (ranks == len(grid) - 1)])
-        self._limit(np.min(outcomes - fees, axis=(0, 2)), np.max(outcomes - fees, axis=(0, 2)))
+        ranks = np.argsort(ranked)
+        self._ints = np.r_[ranks, ranked]
+        self._reals = np.r_[terms.fees, terms.prices, terms.prizes.ravel()]
+        extremes = _extreme_winnings(terms, ranks, ranked) - terms.fees
+        self._limit(extremes.min(axis=(0, 2)), extremes.max(axis=(0, 2)))
 
     def stage(self, expected: bool) -> Stage:
-        sizes, players = np.array(self.shape), len(self.shape)
+        sizes = np.array(self.shape)
+        players = len(self.shape)
         if not expected:
             return Stage(award, sizes, self._reals, self._ints)
         # The integrand has degree K - 1. Past 4 sqrt K nodes the error is below rounding.
-        nodes, weights = np.polynomial.legendre.leggauss(
-            min((players + 1) // 2, 4 * math.isqrt(players) + 4)
-        )
-        reals = np.r_[self._reals, 0, (nodes + 1) / 2, 1, 0, weights / 2, 0]
-        room = 2 * players + (players + 1) * (len(nodes) + 2)
+        count = min((players + 1) // 2, 4 * math.isqrt(players) + 4)
+        nodes, weights = np.polynomial.legendre.leggauss(count)
+        lots = np.r_[0, (nodes + 1) / 2, 1]
+        reals = np.r_[self._reals, lots, 0, weights / 2, 0]
+        room = 2 * players + (players + 1) * len(lots)
         return Stage(award_in_expectation, sizes, reals, self._ints, scratch=room)
 
 
-def grid_labels(grid: Floats) -> list[str]:
-    return [f"{x:.12g}" for x in grid.tolist()]
-
-
-def as_grid(name: str, values: Any, players: int) -> Floats:
-    """Distinct numbers that every player chooses from."""
-    grid = inputs.finite(name, values, ndim=1)
-    if len(np.unique(grid)) < len(grid):
-        raise InputError(f"{name} must not repeat a value")
-    require_memory(100.0 * players * len(grid), f"so many players and {name}")
-    return grid
+def _extreme_winnings(terms: Terms, ranks: Ints, ranked: Ints) -> Floats:
+    """(outcomes, players, actions): the outcomes among which an action's best and worst lie."""
+    prizes, _, prices = terms
+    tie_with_all = (prizes - prices) / len(prizes)
+    tie_with_one = (prizes - prices) / 2
+    cheapest_win = prizes - prices[ranked[0]]
+    dearest_win = prizes - prices[ranked[ranks - 1]]
+    # The weakest action wins only in a tie with everyone, and the strongest cannot lose.
+    wins = np.where(ranks == 0, tie_with_all, [tie_with_one, cheapest_win, dearest_win])
+    loss = np.where(ranks == len(ranks) - 1, tie_with_all, 0.0)
+    return np.array([*wins, tie_with_all, loss])
 
 
 def auction(
-    values: ArrayLike, bids: ArrayLike, rule: str = "first", players: Sequence[Any] | None = None
+    values: ArrayLike, bids: ArrayLike, rule: str = "first", players: Iterable[object] | None = None
 ) -> FiniteGame:
     """A sealed-bid auction of one item. Tied bidders share the chance to win.
 
@@ -145,10 +166,11 @@ def auction(
     rule = inputs.choice("rule", rule, ("first", "second", "all-pay"))
     worth = inputs.finite("values", values, ndim=1)
     grid = as_grid("bids", bids, len(worth))
-    terms = (
-        worth[:, None] - grid * (rule == "first"),
-        grid * (rule == "all-pay"),
-        grid * (rule == "second"),
+    free = np.zeros(len(grid))
+    terms = Terms(
+        prizes=worth[:, None] - (grid if rule == "first" else free),
+        fees=grid if rule == "all-pay" else free,
+        prices=grid if rule == "second" else free,
     )
     title = "All-pay auction" if rule == "all-pay" else f"{rule.title()}-price auction"
     game = Contest(title, players, grid, grid, terms)
@@ -159,7 +181,7 @@ def grid_bertrand(
     costs: ArrayLike,
     prices: ArrayLike,
     demand: ArrayLike | Callable[[float], float] = 1.0,
-    players: Sequence[Any] | None = None,
+    players: Iterable[object] | None = None,
 ) -> FiniteGame:
     """Sellers of one good pick prices, and the cheapest share the demand equally.
 
@@ -173,6 +195,7 @@ def grid_bertrand(
     grid = as_grid("prices", prices, len(unit_costs))
     asked = [demand(price) for price in grid.tolist()] if callable(demand) else demand
     sold = inputs.each("demand", asked, len(grid), least=0)
-    terms = (grid - unit_costs[:, None]) * sold, 0 * grid, 0 * grid
+    free = np.zeros(len(grid))
+    terms = Terms(prizes=(grid - unit_costs[:, None]) * sold, fees=free, prices=free)
     game = Contest("Bertrand competition", players, grid, -grid, terms)
     return made_by("grid_bertrand", game, costs=unit_costs, prices=grid, demand=sold)
