@@ -25,6 +25,19 @@ def cournot(firms, rounds, target):
     return Row(f"Cournot round, {firms:,} firms", ours / rounds, "NumPy", theirs / 20_000, target)
 
 
+def own_utility(rounds):
+    """A plain-Python utility played so slowly that no two rounds are alike, and solved."""
+    costs = np.array([1.0, 2.0, 3.0])
+
+    def profits(x):
+        return x * (10 - x.sum() - costs)
+
+    game = hn.ContinuousGame(profits, [(0, 10)] * 3)
+    ours = best(lambda: repr(hn.play(game, hn.GradientAscent(eta=0.001), rounds)), 1)
+    yield Row("Own utility in Python, each round with its summary", ours / rounds)
+    yield Row("Own utility in Python, solved", best(lambda: hn.solve(game)))
+
+
 def structured(players):
     rng, grid = np.random.default_rng(0), np.linspace(0, 1, 10)
     ring = {(k, (k + d) % players): rng.random((10, 10)) for k in range(players) for d in (1, 2)}
@@ -41,6 +54,7 @@ def structured(players):
 
 def rows():
     yield from (cournot(5, 10**6, 50), cournot(1000, 10**5, 2))
+    yield from own_utility(5000)
     for players in 100, 1000, 10_000:
         for name, game in structured(players).items():
             rounds = 10**7 // players

@@ -139,6 +139,7 @@ def test_a_grid_makes_a_finite_game(tmp_path):
             lambda: hn.play(hn.ContinuousGame(lambda x: x + 0 * np.sqrt(0.9 - x), [(0, 1)])),
             r"nan.* at \[1",
         ),
+        (lambda: hn.solve(hn.ContinuousGame(lambda x: np.log(x) - x, [(0, 9)])), "move the bound"),
         (lambda: hn.games.cournot(10, 0, [1]), "slope"),
         (lambda: hn.play("cournot", "hedge"), "on_grid"),
         (lambda: hn.solve("cournot", "correlated"), "only nash"),

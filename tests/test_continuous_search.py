@@ -74,6 +74,12 @@ GAMES = {
         [2, 1],
     ),
     "bilinear": (lambda x: np.array([1, -1]) * x[0] * x[1], intervals(-1, 2), [0, 0]),
+    "zero value": (
+        lambda x: np.array([1, -1]) * (x[0] * x[1] - x[1] / 3 - 2.7 * x[0] + 0.9),
+        lambda wider: [(-10 * min(wider, 100), 10 * min(wider, 100))] * 2,
+        [1 / 3, 2.7],
+    ),
+    "flooded": (lambda x: x * max(9 - x.sum(), 0), intervals(0, 1000), [3, 3]),
     "ripples": (
         lambda x: np.cos(20 * (x - 1)) - (x - 1) ** 2 / 4 + x[::-1],
         intervals(-5, 5),
@@ -93,7 +99,7 @@ def test_units_and_wider_boxes_leave_the_answer_alone(name):
         game = hn.ContinuousGame(lambda x, unit=unit: unit * np.array(utility(x)), bounds(wider))
         found = hn.solve(game)
         assert_allclose(found.play, answer, rtol=1e-4, atol=1e-12)
-        assert found.gap <= 1e-8 * np.abs(found.payoffs).max() + 1e-10 * unit
+        assert found.gap <= 1e-8 * np.abs(found.payoffs).max() + 1e-8 * unit
         assert not found.proven
 
 

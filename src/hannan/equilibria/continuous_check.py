@@ -73,8 +73,7 @@ class ContinuousCheck(Check):
         """The gap as a share of what is at stake near the profile; inf if time runs out first."""
         game = self.game.until(DEADLINE.get() + _GRACE_SECONDS)
         try:
-            best_payoffs = self._best(game).payoffs
-            return float(relative_gains(game.utilities, game.region, self.play, best_payoffs).max())
+            return float(relative_gains(game, self.play, self._best(game)).max())
         except OutOfTime:
             return math.inf
 

@@ -21,6 +21,7 @@ from hannan.games.continuous.game import ContinuousGame
 from hannan.games.continuous.utility import OutOfTime
 from hannan.learners.gradient_ascent import GradientAscent
 
+_FIRST_ROUNDS = 100  # of learning
 _SWEEPS = 20  # of best responses by every player, from one start
 _PLAIN_SWEEPS = 6  # after these, the sweeps are extrapolated
 _NEWTON_AFTER = (1, 3, 6, 12, _SWEEPS)
@@ -60,18 +61,33 @@ class _Hunt:
             yield Candidate(known, "formula")
         if self.is_warm:
             yield from self._finished(self.latest, "Newton's method")
-        start = self.latest
-        # Formulas make rounds cheap, and these games are socially concave, so learning leads.
         if game.exact_best_responses:
-            yield Candidate(start, "start")
-        for attempt in range(7 if game.exact_best_responses else 5):
-            if attempt or not game.exact_best_responses:
-                yield from self._respond(start)
-            yield from self._learn(rounds=100 * 4**attempt)
+            # Those without a formula are socially concave, so learning is enough, and is cheap.
+            yield Candidate(self.latest, "start")
+            for attempt in range(7):
+                yield from self._learn(_FIRST_ROUNDS * 4**attempt)
+            return
+        start = self.latest if self.is_warm else self._off_plateau(game.region.middle)
+        for attempt in range(5):
+            yield from self._respond(start)
+            yield from self._learn(_FIRST_ROUNDS * 4**attempt)
             if attempt % 2:
                 start = game.region.at(rng.random(len(start)))
             else:
                 start = game.region.scatter(1, rng)[0]
+
+    def _off_plateau(self, x: Floats) -> Floats:
+        """Move a start toward the origin for as long as every payoff is flat there.
+
+        A market so flooded that nobody can earn anything is an equilibrium, but only of the box.
+        """
+        game, origin = self.game, self.game.region.origin
+        nearer = x
+        while (np.abs(nearer - origin) > _SETTLED * game.region.units).any():
+            if game.gradients(nearer[None]).any():
+                return nearer
+            nearer = origin + (nearer - origin) / 2
+        return x
 
     def _finished(self, x: Floats, method: str) -> Search:
         self.latest = newton(self.game, x)

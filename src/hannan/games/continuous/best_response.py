@@ -16,7 +16,7 @@ from hannan.games.continuous.kinks import pass_kinks
 from hannan.games.continuous.utility import Utility
 
 _MOST_RIVALS = 2  # whose actions are landmarks
-_SAMPLE_DENSITY = 0.25
+_LINE_DENSITY, _BOX_DENSITY = 0.25, 0.1  # of a survey against a sample of rounds
 _PROPOSALS = 4  # from each survey
 _BATCH = 2**18  # coordinates of the profiles that are built at once
 
@@ -49,8 +49,9 @@ class Responder:
         proposals = self._peaks_against(mean)[:_PROPOSALS]
         if len(faced) > 1:
             landmarks = [proposals[0].point, mean[self.free]]
+            density = _LINE_DENSITY if self.free.sum() == 1 else _BOX_DENSITY
             for sample in _samples(faced, shares):
-                peaks = survey(self._landscape(*sample), landmarks, _SAMPLE_DENSITY)
+                peaks = survey(self._landscape(*sample), landmarks, density)
                 proposals += peaks[:_PROPOSALS]
         points = np.unique([peak.point for peak in proposals], axis=0)
         top = _climb_each_hill(land, points)

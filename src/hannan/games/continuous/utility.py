@@ -76,7 +76,24 @@ class Utility:
     def value(self, x: Floats) -> Floats:
         """(K,): the payoffs at a profile."""
         self._check_clock()
-        return _checked_call("utility", self.utility, x, self.players)
+        try:
+            return _checked_call("utility", self.utility, x, self.players)
+        except InputError as error:
+            if not self._fails_only_at_bound(x):
+                raise
+            cure = "If it has a pole at a bound, move the bound inward a little, as from 0 to 1e-9"
+            raise InputError(f"{error}. {cure}") from error.__cause__
+
+    def _fails_only_at_bound(self, x: Floats) -> bool:
+        margin = 1e-9 * self.region.units
+        inside = Region(self.region.low + margin, self.region.high - margin).clip(x)
+        if (inside == x).all():
+            return False
+        try:
+            _checked_call("utility", self.utility, inside, self.players)
+        except InputError:
+            return False
+        return True
 
     def values(self, profiles: Floats) -> Floats:
         """(batch, K). The work is cut into slices, so that Ctrl-C and deadlines are answered."""
