@@ -17,8 +17,9 @@ needs_full_disk = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no
 
 
 def hannan(*words, **options):
+    """Without writing bytecode, which a limit on the size of files would leave truncated."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
-    return subprocess.run([sys.executable, "-m", "hannan", *map(str, words)], **options)
+    return subprocess.run([sys.executable, "-B", "-m", "hannan", *map(str, words)], **options)
 
 
 @pytest.mark.parametrize("alias", ["in.csv", "~/in.csv", "sub/../in.csv", "soft.csv", "hard.csv"])
