@@ -22,7 +22,10 @@ def memory_limit() -> float:
 
 def require_memory(size: float, what: str, cure: str = "make it smaller") -> None:
     """Refuse a job before it allocates `size` bytes that it may not have."""
-    if size > 2**20 and size > (limit := memory_limit()):
+    if size <= 2**20:  # not worth reading the setting for
+        return
+    limit = memory_limit()
+    if size > limit:
         amount = f"{size / 2**30:.3g}" if size < 1e300 else "more than 1e290"
         raise InputError(
             f"{what} would need {amount} GB of memory, over the limit of {limit / 2**30:g} GB: "
