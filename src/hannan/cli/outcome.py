@@ -60,7 +60,7 @@ def game_of(options: Namespace) -> Any:
     return hn.as_game(options.game, **{name: getattr(options, name) for name in names})
 
 
-def write_table(path: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+def write_table(path: str, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     from hannan.formats.rows import write_rows
 
     with replacing(path) as draft:

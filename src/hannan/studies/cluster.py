@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hannan.games.kinds import AnyGame
 
 log = logging.getLogger("hannan.sweep")
+_client_log = logging.getLogger("distributed.client")
 
 PATIENCE = 20.0  # seconds to wait for a first worker, or for the scheduler to answer
 _CONNECTING = 10  # seconds to wait for a connection
@@ -46,6 +47,7 @@ class Cluster:
         self._threads = 0
         self._counted_at = -_RECOUNT_EVERY
         self._empty_since: float | None = None
+        _client_log.addFilter(self._is_news)
 
     def capacity(self) -> int:
         if time.monotonic() - self._counted_at >= _RECOUNT_EVERY:
@@ -101,6 +103,11 @@ class Cluster:
     def close(self) -> None:
         with suppress(OSError):  # the scheduler may be gone
             self._client.close(timeout=_CONNECTING)
+        _client_log.removeFilter(self._is_news)
+
+    def _is_news(self, _: logging.LogRecord) -> bool:
+        """A client that has lost its scheduler logs tracebacks, where one line says it all."""
+        return bool(self._client.status == "running")
 
     def _count_threads(self) -> None:
         with self._talking():

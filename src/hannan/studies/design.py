@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import tomllib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
@@ -97,7 +96,7 @@ class Study:
         self.seeds = _seeds(given["seeds"])
         self.files = [path for path in (file, *(game.file for game in self.games)) if path]
 
-        settings = math.prod(map(len, (self.games, self.learners, self.rounds, self.feedback)))
+        settings = len(self.games) * len(self.learners) * len(self.rounds) * len(self.feedback)
         self.size = settings * len(self.seeds)
         if settings > MOST_SETTINGS or self.size > _MOST_CELLS:
             raise InputError(

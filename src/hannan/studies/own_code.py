@@ -13,7 +13,7 @@ import site
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,7 +83,7 @@ class _Walk:
             self._seen[id(value)] = value, hashlib.sha256(repr(parts).encode()).hexdigest()
         return self._seen[id(value)][1]
 
-    def _parts(self, value: Any) -> list[object]:
+    def _parts(self, value: Any) -> Sequence[object]:
         """The values that together determine `value`."""
         if type(value) in (list, tuple):
             return list(value)

@@ -128,7 +128,7 @@ def _scalar(value: object, kind: pa.DataType) -> pa.Scalar:
 
 def _measures(rows: pa.Table, cell: Cell) -> Floats:
     """(runs, measures) at the last round; NaN for those that the game lacks."""
-    runs, players = cell.terms.runs, len(cell.game.value.shape)
+    runs, players = cell.terms.runs, len(cell.game.value.players)
     own_columns = set(rows.column_names)
 
     def at_end(name: str) -> Floats:
