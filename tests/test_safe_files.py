@@ -102,7 +102,7 @@ def test_a_failed_write_leaves_the_old_file(name, file, tmp_path):
 
 def test_a_dead_writers_draft_is_cleared_and_a_live_ones_is_kept(tmp_path):
     path = tmp_path / "run.hannan"
-    die = "with replacing(sys.argv[1]): os._exit(0)"
+    die = "with replacing(sys.argv[1]) as draft, replacing(draft): os._exit(0)"
     script = f"import os, sys\nfrom hannan.base.paths import replacing\n{die}"
     subprocess.run([sys.executable, "-c", script, path], check=True)
     assert list(tmp_path.glob(".*.part*"))

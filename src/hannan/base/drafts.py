@@ -39,7 +39,9 @@ def draft_of(target: Path, suffix: str) -> Iterator[Path]:
 def _clear_abandoned(folder: Path, stem: str) -> None:
     from filelock import FileLock
 
-    pattern = re.compile(rf"(\.{re.escape(stem)}\.[0-9a-f]{{8}})\.part(\.[^.]*)?")
+    # A writer that is handed a draft may make a draft of that, whose name then has both tags.
+    tag = r"\.[0-9a-f]{8}"
+    pattern = re.compile(rf"(\.+{re.escape(stem)}(?:{tag}\.part)*{tag})\.part(\.[^.]*)?")
     try:
         names = os.listdir(folder)
     except PermissionError:  # a folder that can only be written to

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import hannan as hn
@@ -37,12 +36,14 @@ class Outcome(NamedTuple):
     commit: Callable[[], object] | None = None
 
 
-@dataclass(repr=False)
 class Message(Printable):
     """A result made of paragraphs, tables and other results. `facts` are its JSON."""
 
-    parts: Sequence[str | Table | Printable]
-    facts: Mapping[str, object]
+    def __init__(
+        self, parts: Sequence[str | Table | Printable], facts: Mapping[str, object]
+    ) -> None:
+        self.parts = parts
+        self.facts = facts
 
     def _report(self) -> Report:
         report: Report = []

@@ -60,9 +60,8 @@ class Store:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder = folder
         self._database = database
-        # The whole lock is taken first, so that of two sweeps which start together one wins.
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")  # a lock is kept until the end
         database.execute("BEGIN EXCLUSIVE")
-        database.execute("PRAGMA locking_mode = EXCLUSIVE")
         is_new = self._value("SELECT count(*) FROM sqlite_master") == 0
         is_ours = self._value("PRAGMA application_id") == _APPLICATION
         if not is_new and not (is_ours and self._value("PRAGMA user_version") == _VERSION):

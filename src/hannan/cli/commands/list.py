@@ -4,29 +4,50 @@ from __future__ import annotations
 
 import inspect
 from argparse import ArgumentParser, Namespace
-from typing import Any
+from collections.abc import Callable, Mapping
 
 from hannan.base.reports import Report, Table
 from hannan.cli.outcome import Message, Outcome
 
+Maker = Callable[..., object]
+
 
 def add_options(command: ArgumentParser) -> None:
-    pass
+    """It has none."""
 
 
 def run(_: Namespace) -> Outcome:
     from hannan.formats.interop import built_in_games
     from hannan.learners.catalog import built_in
 
-    parts: Report = []
-    facts: dict[str, Any] = {}
-    for kind, makers in ("game", built_in_games()), ("learner", built_in()):
-        takes = {name: list(inspect.signature(x).parameters) for name, x in sorted(makers.items())}
-        facts[f"{kind}s"] = {
-            name: {"parameters": parameters, "summary": str(makers[name].__doc__).split("\n")[0]}
-            for name, parameters in takes.items()
-        }
-        rows = [[name, ", ".join(x for x in own if x != "players")] for name, own in takes.items()]
-        parts.append(Table([kind, "parameters"], rows, labeled=2, whole=True))
-    parts.append("Give parameters as hedge:eta=0.1, cournot:costs=[1,2,7] or bandit(blum-mansour).")
-    return Outcome(Message(parts, facts))
+    games, learners = built_in_games(), built_in()
+    parts: Report = [
+        _table("game", games),
+        _table("learner", learners),
+        "Give parameters as hedge:eta=0.1, cournot:costs=[1,2,7] or bandit(blum-mansour).",
+    ]
+    return Outcome(Message(parts, {"games": _facts(games), "learners": _facts(learners)}))
+
+
+def _table(kind: str, makers: Mapping[str, Maker]) -> Table:
+    rows = []
+    for name in sorted(makers):
+        # Any game takes the players' names, so they are not worth the room.
+        shown = [parameter for parameter in _parameters(makers[name]) if parameter != "players"]
+        rows.append([name, ", ".join(shown)])
+    return Table([kind, "parameters"], rows, labeled=2, whole=True)
+
+
+def _facts(makers: Mapping[str, Maker]) -> dict[str, object]:
+    return {
+        name: {"parameters": _parameters(makers[name]), "summary": _summary(makers[name])}
+        for name in sorted(makers)
+    }
+
+
+def _parameters(maker: Maker) -> list[str]:
+    return list(inspect.signature(maker).parameters)
+
+
+def _summary(maker: Maker) -> str:
+    return (maker.__doc__ or "").partition("\n")[0]
