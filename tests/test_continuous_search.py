@@ -152,7 +152,7 @@ def test_no_fixed_action_of_a_fine_grid_beats_the_regret(name, rng):
         game.utilities(np.c_[np.full(len(log), action), log[:, 1]])[:, 0].sum()
         for action in answer[0] * np.geomspace(0.1, 10, 200)
     ]
-    regret = np.ravel(hn.audit(game, log)._run.regret())[0]
+    regret = hn.audit(game, log).regret()[0]
     assert regret >= max(totals) - earned - 1e-9 * abs(earned)
 
 
@@ -163,7 +163,7 @@ def test_one_round_that_outweighs_the_rest_counts_in_hindsight(rng):
     log = np.c_[np.zeros(300), rng.uniform(0.1, 0.2, 300)]
     log[137, 1] = 1
     game = hn.ContinuousGame(utility, [(0, 60), (0, 1)])
-    assert hn.audit(game, log)._run.regret()[0, 0] == pytest.approx(1)
+    assert hn.audit(game, log).regret()[0] == pytest.approx(1)
 
 
 def test_coordinates_with_no_room_stay_put():
@@ -227,6 +227,13 @@ def test_a_compiled_utility_and_one_that_reuses_its_answer():
 
     for utility in reusing, numba.njit(lambda p: (p - 1) * (10 - 2 * p + p[::-1] / 2)):
         assert_allclose(hn.solve(hn.ContinuousGame(utility, [(0, 3000)] * 2)).play, 24 / 7)
+
+
+def test_a_long_trail_of_a_compiled_utility_has_the_regret_of_the_formula(rng):
+    log = rng.uniform(0, 10, (30_000, 2))
+    own = hn.ContinuousGame(numba.njit(lambda x: x * (10 - x.sum() - COSTS)), [(0, 10)] * 2)
+    built_in = hn.games.cournot(10, 1, COSTS)
+    assert_allclose(hn.audit(own, log).regret(), hn.audit(built_in, log).regret(), rtol=1e-10)
 
 
 def test_formulas_prove_their_gaps():

@@ -33,11 +33,11 @@ def search(problem: Problem) -> Search:
     game = cast(ContinuousGame, problem.game)
     refuse_noise(game)
     start = None if problem.start is None else problem.start.play
-    hunt = _Hunt(game.until(DEADLINE.get()), start)
+    methods = _Methods(game.until(DEADLINE.get()), start)
     try:
-        yield from hunt.candidates()
+        yield from methods.candidates()
     except OutOfTime:
-        yield Candidate(hunt.latest, "a search that was cut short")
+        yield Candidate(methods.latest, "a search that was cut short")
 
 
 def fallback(problem: Problem) -> Iterator[Candidate]:
@@ -45,7 +45,7 @@ def fallback(problem: Problem) -> Iterator[Candidate]:
     return iter(())
 
 
-class _Hunt:
+class _Methods:
     """The methods in their order. `latest` is the profile that they last reached."""
 
     def __init__(self, game: ContinuousGame, warm_start: Floats | None) -> None:
@@ -90,14 +90,15 @@ class _Hunt:
         return x
 
     def _finished(self, x: Floats, method: str) -> Search:
-        self.latest = newton(self.game, x)
-        yield Candidate(self.latest, method)
+        self.latest = x
+        polished = newton(self.game, x)
+        yield Candidate(polished, method)
         # An answer of 0 is only ever approached, and is never near by its own size.
         region = self.game.region
-        is_dust = np.abs(self.latest - region.origin) < _SETTLED * region.units
-        swept = np.where(is_dust, region.origin, self.latest)
-        if (swept != self.latest).any():
-            yield Candidate(swept, method)
+        is_dust = np.abs(polished - region.origin) < _SETTLED * region.units
+        cleaned = np.where(is_dust, region.origin, polished)
+        if (cleaned != polished).any():
+            yield Candidate(cleaned, method)
 
     def _respond(self, x: Floats) -> Search:
         """Let the players best respond in turn. Newton's method branches off, and may go astray."""

@@ -9,12 +9,14 @@ import numpy as np
 from hannan.base.arrays import Floats
 from hannan.equilibria.search import DEADLINE
 from hannan.games.continuous.game import ContinuousGame
+from hannan.games.continuous.utility import OutOfTime
 
 _MOST_COORDINATES = 2000
 _MOST_LEAST_SQUARES = (
     500  # coordinates, beyond which that takes too long between looks at the clock
 )
 _MOST_STEPS = 50
+_BATCH = 128  # gradients, between looks at the clock
 _NUDGE = 1e-5  # of a coordinate's size, for the differences of gradients
 _ARRIVED = 1e-10
 
@@ -24,8 +26,6 @@ def newton(game: ContinuousGame, x: Floats) -> Floats:
     if len(x) > _MOST_COORDINATES:
         return x
     for _ in range(_MOST_STEPS):
-        if time.monotonic() > DEADLINE.get():
-            break
         moved = _step(game, x)
         has_arrived = (np.abs(moved - x) <= _ARRIVED * _lengths(game, x)).all()
         x = moved
@@ -53,7 +53,7 @@ def _step(game: ContinuousGame, x: Floats) -> Floats:
     region = game.region
     lengths = _lengths(game, x)
     nudges = np.where(x < region.middle, _NUDGE, -_NUDGE)
-    slopes = game.gradients(np.vstack([x, region.clip(x + np.diag(nudges * lengths))]))
+    slopes = _gradients(game, np.vstack([x, region.clip(x + np.diag(nudges * lengths))]))
     jacobian = (slopes[1:] - slopes[0]).T / nudges
     units = np.maximum(np.abs(jacobian).max(axis=1), np.maximum(1e-6 * np.abs(slopes[0]), 1e-300))
 
@@ -69,10 +69,19 @@ def _step(game: ContinuousGame, x: Floats) -> Floats:
     target = np.where(is_free, x + direction, held_at)
     for share in 0.5 ** np.arange(12):
         moved = region.clip(target + (1 - share) * (x - target))
-        there = miss(moved, game.gradients(moved[None])[0])
+        there = miss(moved, _gradients(game, moved[None])[0])
         if np.linalg.norm(there) < np.linalg.norm(here):
             return moved
     return x
+
+
+def _gradients(game: ContinuousGame, profiles: Floats) -> Floats:
+    slopes = np.empty_like(profiles)
+    for start in range(0, len(profiles), _BATCH):
+        if time.monotonic() > DEADLINE.get():
+            raise OutOfTime
+        slopes[start : start + _BATCH] = game.gradients(profiles[start : start + _BATCH])
+    return slopes
 
 
 def _solve(system: Floats, wanted: Floats) -> Floats:

@@ -26,14 +26,14 @@ from hannan.numerics.memory import WORD
 UserFunction = Callable[[Floats], ArrayLike]
 
 _FAILURES = (ArithmeticError, IndexError, TypeError, ValueError, NumbaError)
-_SLICE_SECONDS = 0.02  # of calls, between looks at the clock
+_SLICE_SECONDS = 0.02
 _WORTH_COMPILING = 200_000  # calls of a compiled utility, after which the loop is compiled too
 _NOISE = 1e-12  # two answers that differ by more than this share are not merely rounded apart
 _NOISY_DRAWS = 256  # that are averaged for one payoff
 
 
 class OutOfTime(Exception):
-    """A utility was called after its deadline."""
+    """A game was evaluated after its deadline."""
 
 
 class Utility:
@@ -96,31 +96,37 @@ class Utility:
         return True
 
     def values(self, profiles: Floats) -> Floats:
-        """(batch, K). The work is cut into slices, so that Ctrl-C and deadlines are answered."""
-        payoffs = np.empty((len(profiles), self.players))
+        """(batch, K). Answers are checked together; if one is wrong, single calls explain it."""
         self._calls += len(profiles)
-        done = 0
-        while done < len(profiles):
+        is_long = self._compiles(self.utility) and self._calls > _WORTH_COMPILING
+        tabulate = self._compiled_values if is_long else self._plain_values
+        with contextlib.suppress(*_FAILURES), np.errstate(all="ignore"):
+            answers = tabulate(profiles.copy())
+            is_real = answers.dtype.kind in "biuf" and np.isfinite(answers).all()
+            if is_real and answers.shape[1:] == (self.players,):
+                return np.asarray(answers, np.float64)
+        return np.array([self.value(x) for x in profiles]).reshape(-1, self.players)
+
+    def _plain_values(self, profiles: Floats) -> Floats:
+        answers = []
+        for x in profiles:
             self._check_clock()
-            rows, began = profiles[done : done + self._slice_size], time.monotonic()
-            payoffs[done : done + len(rows)] = self._slice_values(rows)
+            answers.append(np.array(self.utility(x), ndmin=1))
+        return np.array(answers)
+
+    def _compiled_values(self, profiles: Floats) -> Floats:
+        """In short slices, since Ctrl-C is heard only between them."""
+        slices, done = [], 0
+        while done < len(profiles):
+            rows = profiles[done : done + self._slice_size]
+            began = time.monotonic()
+            slices.append(_tabulate(self._compiled_utility, rows, self.players))
             done += len(rows)
             if time.monotonic() - began > _SLICE_SECONDS:
                 self._slice_size = max(1, len(rows) // 2)
             elif len(rows) == self._slice_size:
                 self._slice_size *= 2
-        return payoffs
-
-    def _slice_values(self, profiles: Floats) -> Floats:
-        """Answers are checked together. If one is wrong, calls one at a time explain it."""
-        with contextlib.suppress(*_FAILURES), np.errstate(all="ignore"):
-            if self._compiles(self.utility) and self._calls > _WORTH_COMPILING:
-                return _tabulate(self._compiled_utility, profiles.copy(), self.players)
-            answers = np.array([np.array(self.utility(x), ndmin=1) for x in profiles.copy()])
-            is_real = answers.dtype.kind in "biuf" and np.isfinite(answers).all()
-            if is_real and answers.shape[1:] == (self.players,):
-                return answers
-        return np.array([self.value(x) for x in profiles])
+        return np.concatenate(slices)
 
     def slopes(self, profiles: Floats) -> Floats:
         """(batch, coordinates): each player's gradient in her own action."""
