@@ -141,8 +141,9 @@ def test_aggregate_reads_dates(spelling, history, cli, file, tmp_path):
         history.to_csv(index=False, sep=";", decimal=",", date_format=spelling, na_rep="n/a")
     )
     cli("aggregate", path, "--target", "Y", "--output", tmp_path / "out.csv")
-    written = pd.read_csv(tmp_path / "out.csv", parse_dates=["date"])
-    assert_array_equal(written.date, history.date)
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert_array_equal(written.date, history.date.dt.strftime(spelling))
+    assert_array_equal(hn.read_forecasts(path, "y").dates, history.date)
     assert_allclose(written.prediction, hn.aggregate(history, "y").predictions)
 
 

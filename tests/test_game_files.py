@@ -53,12 +53,14 @@ def test_games_survive_each_format(shape, suffix, rng, tmp_path):
 
 @pytest.mark.parametrize("suffix", LABELED)
 def test_hostile_labels_survive(suffix, rng, tmp_path):
-    n = len(HOSTILE)
+    # Gambit takes no outer spaces or line breaks.
+    labels = [" ".join(x.split()) for x in HOSTILE] if suffix == ".nfg" else HOSTILE
+    n = len(labels)
     for game in (
-        hn.Game(rng.random((2, n, n)), ["=A", "b,c"], [HOSTILE, HOSTILE[::-1]]),
-        hn.Game.zero_sum(rng.random((n, n)), actions=[HOSTILE[::-1], HOSTILE]),
-        hn.Game(rng.random((3, n, 2, n)), HOSTILE[:3], [HOSTILE, ["y", "z"], HOSTILE]),
-        hn.Game(rng.random((1, n)), ["solo"], [HOSTILE]),
+        hn.Game(rng.random((2, n, n)), ["=A", "b,c"], [labels, labels[::-1]]),
+        hn.Game.zero_sum(rng.random((n, n)), actions=[labels[::-1], labels]),
+        hn.Game(rng.random((3, n, 2, n)), labels[:3], [labels, ["y", "z"], labels]),
+        hn.Game(rng.random((1, n)), ["solo"], [labels]),
         hn.games.blotto(3, 2),
     ):
         game.write(path := tmp_path / f"game{suffix}")
@@ -78,7 +80,6 @@ def test_hostile_labels_survive(suffix, rng, tmp_path):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
@@ -106,7 +107,7 @@ def test_a_matrix_as_people_save_it(content, file):
 @pytest.mark.parametrize(
     "content",
     [
-        '"3,1","0,5"\n"2,2","1,4"',
+        '"3, 1","0,5"\n"2,2","1,4"',
         ",L,R\nU,(3, 1),(0, 5)\nD,(2, 2),(1, 4)",
         ";L;R\nU;3, 1;0, 5\nD;2, 2;1, 4",
         "(3,1) (0,5)\n(2,2) (1,4)",
@@ -116,7 +117,7 @@ def test_a_matrix_as_people_save_it(content, file):
         ',,Bob,\n,,L,R\nAnn,U,"3, 1","0, 5"\n,D,"2, 2","1, 4"',
         "Player A,Player B,Payoff B,Payoff A\nU,L,1,3\nU,R,5,0\nD,L,2,2\nD,R,4,1",
         "A,A payoff,B,B payoff,Notes\n0,3,0,1,x\n0,0,1,5,\n1,2,0,2,\n1,1,1,4,",
-        ',,Bob,\n,,1,2\nAnn,1,"3,1","0,5"\n,2,"2,2","1,4"',
+        ',,Bob,\n,,1,2\nAnn,1,"3, 1","0,5"\n,2,"2,2","1,4"',
         ",a,b,x,y\n0,U,L,3,1\n1,U,R,0,5\n2,D,L,2,2\n3,D,R,1,4",
         "a,b,x,y\nU,L,3,1\n,R,0,5\nD,L,2,2\n,R,1,4",
         "U L 3 1\nU R 0 5\nD L 2 2\nD R 1 4",
@@ -132,6 +133,13 @@ def test_both_payoffs_in_cells_or_in_rows(content, file):
     ("content", "option", "value", "first"),
     [
         ("3,1;0,5\n2,2;1,4", "layout", "pairs", [3, 0]),
+        ('"3,1","0,5"\n"2,2","1,4"', "layout", "pairs", [3, 0]),
+        ('"0,3","0,7"\n"0,6","0,4"', "layout", "matrix", [0.3, 0.7]),
+        ('"1,3","2,7"\n"0,6","0,4"', "layout", "matrix", [1.3, 2.7]),
+        ("0,1\n3,0\n5,1", "labels", "columns", [3, 0]),
+        ("0,1\n0.5,0.25\n0.75,0.1", "labels", "none", [0, 1]),
+        ("0,1\n.5,1.0\n-2.0,3.5", "labels", "columns", [0.5, 1]),
+        ("1 234,5 678\n2 000,3 000", "separator", ",", [1234, 5678]),
         ("3,1;0,5\n2,2;1,4", "layout", "matrix", [3.1, 0.5]),
         ('"1,5","2,5"\n"3,25","0,5"', "layout", "matrix", [1.5, 2.5]),
         ('"3,3","0,5"\n"5,0",1', "layout", "matrix", [3.3, 0.5]),
@@ -162,7 +170,7 @@ def test_a_blank_line_under_the_first_row_parts_nothing(file):
     assert hn.read_game(file(",a,b\nx,1,2\n\ny,3,4\nz,5,6")).shape == (3, 2)
 
 
-@pytest.mark.parametrize("text", ["0,1\n.5,1.0\n-2.0,3.5", "A,B,C\n1,2,3\n4,5,6\n7,8,9"])
+@pytest.mark.parametrize("text", ["L,R\n1,2\n3,4", "A,B,C\n1,2,3\n4,5,6\n7,8,9"])
 def test_a_header_alone_leaves_a_square(text, file):
     assert hn.read_game(file(text)).shape == (text.count("\n"),) * 2
 
@@ -222,7 +230,7 @@ NFG = 'NFG 1 R "" { "a" "b" } '
         ("a.csv", ",7,3\n4,5,6\n1,1,1", "line 1, column 1"),
         ("a.csv", ',"(0,5)"\n"(5,0)","(1,1)"', "line 1, column 1"),
         ("a.csv", '3,"(0,5)"\n"(5,0)","(1,1)"', "line 1, column 1"),
-        ("a.csv", ',"0,5","2,2"\n"5,0","1,1","3,4"\n"1,7","2,9","4,4"', "line 1, column 1"),
+        ("a.csv", ',"0,5","2,2"\n"5,0","1, 1","3,4"\n"1,7","2,9","4,4"', "line 1, column 1"),
         ("a.csv", "#DIV/0!,1,2\n3,4,5\n6,7,8", "line 1, column 1"),
         ("a.csv", "1O,5\n3,4", "line 1, column 1"),
         ("a.csv", "NA,NA\n1,2\n3,4", "line 1, column 1"),

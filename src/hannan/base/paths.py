@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 PathName = str | os.PathLike[str]
-
-_BYTES_PER_BYTE = 12  # the memory that parsing may take for each byte of a file
 
 
 def as_path(path: object) -> Path:
@@ -39,27 +37,6 @@ def about(path: object) -> Iterator[Path]:
         raise InputError(f"cannot read {file}: {error.strerror or error}") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-
-
-def read_text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
-
-    require_memory(_BYTES_PER_BYTE * path.stat().st_size, "reading this file")
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text:
-        raise InputError(
-            "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark"
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for line in lines:
-            if "\r" in line or "\0" in line:
-                raise InputError("a text file cannot hold a label with a carriage return or a NUL")
-            file.write(line + "\n")
 
 
 @contextmanager

@@ -1,15 +1,14 @@
-"""What a command returns, and how it reads its game and writes its tables."""
+"""What a command returns, and how it writes a history."""
 
 from __future__ import annotations
 
-import itertools
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import hannan as hn
-from hannan.base.paths import replacing
 from hannan.base.reports import Printable, Report, Table, report_of
+from hannan.cli.reading import game_of as game_of
 
 DONE = 0
 FAILED = 1
@@ -55,23 +54,9 @@ class Message(Printable):
         return self.facts
 
 
-def game_of(options: Namespace) -> Any:
-    """The game that the arguments of `add_game` name."""
-    names = "layout", "labels", "symmetric", "decimal", "sheet"
-    return hn.as_game(options.game, **{name: getattr(options, name) for name in names})
-
-
-def write_table(path: str, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    from hannan.formats.rows import write_rows
-
-    with replacing(path) as draft:
-        write_rows(draft, itertools.chain([header], rows))
-
-
-def write_history(result: hn.Run | hn.Audit, options: Namespace) -> None:
+def write_history(result: hn.Run | hn.Audit | hn.Fit, options: Namespace) -> None:
     """Write the table of `--output` and the figure of `--plot`, where they are asked for."""
     if options.output:
-        frame = result.to_frame()
-        write_table(options.output, list(frame), frame.itertuples(index=False))
+        hn.write_table(result.to_frame(), options.output)
     if options.plot:
         result.plot(options.plot)

@@ -160,7 +160,5 @@ def carry_on(live: Aggregator, data: Forecasts) -> tuple[Aggregator, Fit | None,
     if end > start:
         live._ledger.note(data.x[new], data.y[new], None if dates is None else dates[new])
         live._ledger.read = end
-    index = None if data.index is None else data.index[start:]
-    recent = data._replace(x=data.x[start:], y=data.y[start:], index=index)
     made = map(np.concatenate, zip(counted, ahead, strict=True))
-    return live, Fit(recent, live._state.method, *made), start
+    return live, Fit(data.since(start), live._state.method, *made), start

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,20 +16,22 @@ from hannan.base.errors import InputError
 from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.forecasting import oracles
 from hannan.forecasting.aggregator import Aggregator
-from hannan.forecasting.data import Forecasts, gathered
+from hannan.forecasting.data import Forecasts, Names, gathered, is_table, read_forecasts
 from hannan.forecasting.losses import SQUARE, Loss
 from hannan.forecasting.rules import rule_name
 from hannan.forecasting.state import Method
+from hannan.formats.sources import Reading
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 _RIVALS = ("average", "expert", "convex")
 
 
 def aggregate(
-    forecasts: Any,
-    y: ArrayLike | str,
+    forecasts: object,
+    y: ArrayLike | str | None = None,
     rule: Any = None,
     loss: Any = "square",
     delay: int = 0,
@@ -38,15 +40,31 @@ def aggregate(
     quantile: float | None = None,
     gradient: bool = True,
     prior: ArrayLike | None = None,
+    time: Names = None,
+    experts: Names = None,
+    ignore: Names = None,
+    dates: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Fit:
     """Combine the experts' forecasts round by round, using only outcomes that were known.
 
     Args:
-        forecasts: A (T, K) array or frame, in raw units. NaN marks an absent expert.
+        forecasts: A (T, K) array, a frame or a file, in raw units. NaN marks an absent expert.
         y: The T outcomes, or the name of their column. NaN marks one that is unknown.
 
-    The other arguments are those of `Aggregator`.
+    From `time` on, the arguments are those of `read_forecasts`, and the others are `Aggregator`'s.
     """
+    roles = {"time": time, "experts": experts, "ignore": ignore, "dates": dates, **reading}
+    given = [name for name, value in roles.items() if value is not None]
+    if not isinstance(forecasts, Forecasts) and y is None:
+        raise InputError("give the outcomes, or the name of their column, as y")
+    if is_table(forecasts) and not isinstance(forecasts, Forecasts):
+        forecasts = read_forecasts(
+            forecasts, y, time=time, experts=experts, ignore=ignore, dates=dates, **reading
+        )
+        y = None
+    elif given:
+        raise InputError(f"{given[0]} is only for a frame or a file")
     data = gathered(forecasts, y, Loss(loss, quantile))
     options: Any = {"block": block, "quantile": quantile, "gradient": gradient, "prior": prior}
     live = Aggregator(data.experts or data.x.shape[1], rule, loss, delay, **options)
@@ -172,6 +190,22 @@ class Fit(Printable):
             self._data.index, names, self._weights, totals, self._method.loss.name, path
         )
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each round: its time as it was given, the outcome, forecast and weights."""
+        import pandas as pd
+
+        data = self._data
+        names = [data.target, "prediction", *(f"weight_{name}" for name in self.experts)]
+        frame = pd.DataFrame(np.c_[data.y, self._predictions, self._weights], columns=names)
+        for name, cells in reversed(data.time):
+            frame.insert(0, name, cells, allow_duplicates=True)
+        return frame
+
+    def _round_name(self, t: int) -> str:
+        if self._data.time:
+            return " ".join(when(cells[t]) for _, cells in self._data.time)
+        return when(t + 1 if self._data.index is None else self._data.index[t])
+
     def to_dict(self) -> dict[str, Any]:
         """The results by name, as `hannan aggregate --json` prints them."""
         return {
@@ -186,19 +220,18 @@ class Fit(Printable):
         }
 
     def _report(self) -> Report:
-        scores: list[Any] = [(rule_name(self._method.rules), self.loss, self.rmse)]
+        scores = [(rule_name(self._method.rules), self.loss, self.rmse)]
         scores += [(rival.name, rival.loss, rival.rmse) for rival in self._rivals.values()]
-        shown = slice(1 + (self._method.loss.kind == SQUARE), None)
-        header = ["forecast", *["", f"mean {self._method.loss.name} loss", "RMSE"][shown]]
-        rows = [[row[0], *(number(x, 6) for x in row[shown])] for row in scores]
-        last, index = self._weights[-1], self._data.index
+        header = ["forecast", f"mean {self._method.loss.name} loss", "RMSE"]
+        rows = [[name, number(loss, 6), number(rmse, 6)] for name, loss, rmse in scores]
+        if self._method.loss.kind == SQUARE:  # the RMSE says it all
+            for row in header, *rows:
+                del row[1]
+        last = self._weights[-1]
         heaviest = np.argsort(-last, kind="stable")[: min(5, np.count_nonzero(last))]
         weights = [[str(self.experts[k]), number(last[k], 3)] for k in heaviest]
         ahead = range(self._data.outcomes_end, len(self._scored))
-        future = [
-            [when(t + 1 if index is None else index[t]), number(self._predictions[t], 6)]
-            for t in ahead[:24]
-        ]
+        future = [[self._round_name(t), number(self._predictions[t], 6)] for t in ahead[:24]]
         return [
             f"{counted(len(self.experts), 'expert')} over {counted(len(self._scored), 'round')}, "
             f"{self._scored.sum():,} of them scored.",
@@ -208,6 +241,6 @@ class Fit(Printable):
         ]
 
 
-def when(label: Any) -> str:
+def when(label: object) -> str:
     text = np.datetime_as_string(label, "auto") if isinstance(label, np.datetime64) else str(label)
     return text.removesuffix(" 00:00:00").removesuffix(".0")

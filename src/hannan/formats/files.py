@@ -3,72 +3,77 @@
 from __future__ import annotations
 
 import inspect
-import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Unpack
 
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
-from hannan.base.paths import about, as_path, replacing
-from hannan.formats import arrays, gam, nfg, tables
+from hannan.base.paths import PathName, about, as_path, replacing
+from hannan.formats import arrays, gam, game_tables, nfg
+from hannan.formats.rows import SUFFIXES
+from hannan.formats.sources import Reading
 from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame
 
-FORMATS: dict[str, Any] = {
+FORMATS: dict[str, ModuleType] = {
     ".nfg": nfg,
     ".gam": gam,
-    **dict.fromkeys((".npy", ".npz"), arrays),
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".xlsx"), tables),
+    **dict.fromkeys(arrays.SUFFIXES, arrays),
+    **dict.fromkeys(SUFFIXES, game_tables),
 }
 
 
-def _call(job: str, path: Path, *args: Any, **options: Any) -> Any:
-    function = getattr(FORMATS[choice("file format", path.suffix.lower(), FORMATS)], job)
+def _format_of(path: Path) -> ModuleType:
+    return FORMATS[choice("file format", path.suffix.lower(), FORMATS)]
+
+
+def _given(
+    options: Mapping[str, object], function: Callable[..., object], path: Path
+) -> dict[str, object]:
+    """The options that were set, all of which the format's function must take."""
     given = {name: value for name, value in options.items() if value not in (None, False)}
-    for name in given.keys() - inspect.signature(function).parameters.keys():
-        raise InputError(f"{name} does not apply to {path.suffix} files")
-    return function(*args, path, **given)
+    taken = inspect.signature(function).parameters
+    foreign = [name for name in given if name not in taken]
+    if foreign and "reading" not in taken:
+        raise InputError(f"{foreign[0]} does not apply to {path.suffix} files")
+    return given
 
 
 def read_game(
-    path: str | os.PathLike[str],
+    path: PathName,
     *,
     layout: str | None = None,
     labels: str | None = None,
     symmetric: bool = False,
-    decimal: str | None = None,
-    sheet: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Game:
-    """Read a game from `.nfg`, `.gam`, `.npy`, `.npz`, `.csv`, `.tsv`, `.txt` or `.xlsx`.
+    """Read a game from `.nfg`, `.gam`, `.npy`, `.npz`, or a table.
 
-    The options are needed only where a table has two readings, and then the error names one.
+    A table is a `.csv`, `.tsv`, `.txt`, `.xlsx` or `.parquet` file. The options are needed only
+    where a file has two readings, and then the error names one.
 
     Args:
         path: The file.
         layout: "matrix" (one payoff in a cell), "pairs" (both), or "profiles" (a row for each).
         labels: Which have labels: "none", "rows", "columns" or "both".
         symmetric: Read a single matrix as a symmetric game, rather than as zero-sum.
-        decimal: The decimal mark, "." or ",".
-        sheet: The name of a workbook's sheet.
+        reading: The `decimal` mark, "." or ","; a workbook's `sheet`; the `encoding` of text that
+            is not Unicode; and its `separator`: ",", ";", "|", "tab" or "space".
     """
+    options = {"layout": layout, "labels": labels, "symmetric": symmetric, **reading}
     with about(path) as file:
-        file.stat()
-        game = _call(
-            "read",
-            file,
-            layout=layout,
-            labels=labels,
-            symmetric=symmetric,
-            decimal=decimal,
-            sheet=sheet,
-        )
+        file.stat()  # a missing file is said to be so, whatever its extension
+        read = _format_of(file).read
+        game = read(file, **_given(options, read, file))
     if file.suffix.lower() not in (".nfg", ".npz"):
         game.title = game.title or file.stem
     return game
 
 
-def write_game(game: AnyGame, path: str | os.PathLike[str], *, layout: str | None = None) -> None:
+def write_game(game: AnyGame, path: PathName, *, layout: str | None = None) -> None:
     """Write a game in the format that the extension names. `game.write(path)` does the same."""
-    choice("file format", as_path(path).suffix.lower(), FORMATS)
+    write = _format_of(as_path(path)).write
     with replacing(path) as draft:
-        _call("write", draft, game.tabulate(), layout=layout)
+        write(game.tabulate(), draft, **_given({"layout": layout}, write, draft))

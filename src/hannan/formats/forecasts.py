@@ -1,113 +1,181 @@
-"""A table of forecasts: which columns are the experts, the outcome and the time."""
+"""A table of forecasts: which columns are the outcome, the time and the experts."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Floats
-from hannan.base.errors import InputError
-from hannan.formats.dates import dates_in, is_date, order_shown
-from hannan.formats.numbers import is_missing, is_number, number
-from hannan.formats.series import (
-    column_named,
-    counts_rounds,
-    is_index_name,
-    is_timely,
-    require_forward,
-    with_hours,
+from hannan.base.errors import InputError, brief
+from hannan.formats.cells import Instants
+from hannan.formats.dates import clock_hours, holds_dates, read_dates
+from hannan.formats.headers import may_name_rounds, names_rounds
+from hannan.formats.numbers import is_number
+from hannan.formats.table import HEADER, Table, floats_or_none
+
+_CYCLES = {"hour": 24, "day": 366, "week": 53, "month": 12, "quarter": 4}
+_TIMELY = re.compile(r"week|year|month|day|date|time|round|period|index|hour", re.IGNORECASE)
+_KEY = re.compile(
+    r"h|(.*[ _])?(id|key|code|horizon|lead|level|location|series|shop|store|station|region|fold)"
+    r"|.*[ _]ahead|lead[ _]?time",
+    re.IGNORECASE,
 )
-from hannan.formats.sheet import Sheet, label_of
-
-_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d*)?))?")
+NOT_AN_EXPERT = "mend it, or leave the column out with ignore= (--ignore)"
 
 
-class ForecastTable(NamedTuple):
-    sheet: Sheet
-    names: Sequence[str]
-    experts: Sequence[int]
-    target: int
-    when: int | None
-    dates: Any
+class Timeline(NamedTuple):
+    """When the rounds were.
+
+    Attributes:
+        columns: Those that say so. The first has the dates, if any has.
+        times: Each round's date or number, unless the columns only label the rounds.
+        order: That of the day, month and year, if the dates depend on one.
+    """
+
+    columns: Sequence[int] = ()
+    times: Instants | Floats | None = None
     order: str | None = None
 
 
-def read_forecasts(
-    sheet: Sheet,
-    target: str,
-    experts: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    dates: str | None = None,
-    usual: str | None = None,
-) -> ForecastTable:
-    """`dates` is the order of day and month; `usual` is what to take if the table shows none."""
-    if len(sheet) < 2:
-        raise InputError("it needs a header, and a row for each round")
-    outcome, header = column_named(sheet, target, "target"), sheet.row(0)
-    chosen = [column_named(sheet, name, "expert") for name in experts]
-    unused = {outcome, *(column_named(sheet, name, "column") for name in ignore)}
-    others = [j for j in range(sheet.width) if j not in unused and j not in chosen]
-    names, first, last = list(map(label_of, header)), sheet.row(1), sheet.row(-1)
+def time_and_experts(
+    table: Table,
+    taken: set[int],
+    time: Sequence[int] = (),
+    experts: Sequence[int] = (),
+    order: str | None = None,
+    known: Collection[int] = (),
+) -> tuple[Timeline, list[int]]:
+    """The roles of the columns that the user has not `taken` for the outcome or to ignore.
 
-    def is_dated(j: int) -> bool:
-        ends = first[j], last[j]
-        return all(not (is_missing(x) or is_number(x)) and is_date(x) for x in ends)
-
-    def is_counter(j: int) -> bool:
-        if chosen or not (header[j] or j == 0):
-            return is_index_name(header[j])
-        if not (is_index_name(header[j]) or is_timely(header[j])):
-            return False
-        cells = sheet.column(j, 1)
-        if not any(map(is_number, cells)):
-            return is_index_name(header[j])
-        return counts_rounds(header[j], _counts(cells))
-
-    dated = [j for j in others if is_dated(j)]
-    indices = dated + [j for j in others if j not in dated and is_counter(j)]
-    chosen = chosen or [j for j in others if j not in indices]
-    if not chosen or outcome in chosen:
+    Unless the user named the `experts`, every column is the time or an expert, or is asked about.
+    Those that are `known` to be experts raise no doubt.
+    """
+    named = {*taken, *time, *experts}
+    if len(named) < len(taken) + len(time) + len(experts):
+        raise InputError("a column is named for two roles: the target, time, an expert or ignored")
+    free = [j for j in range(table.width) if j not in named]
+    dated = [j for j in free if holds_dates(table, j, may_name_rounds(table.names[j]))]
+    free = [j for j in free if j not in dated and j >= table.index_levels]
+    # A column that was also made the index is one column of dates.
+    dated = list({table.names[j]: j for j in dated}.values())
+    if not time:
+        if len(dated) > 1:
+            raise InputError(
+                f"the columns {brief([table.names[j] for j in dated])} all hold dates: name the "
+                "rounds' with time= (--time), and the others with ignore= (--ignore)"
+            )
+        unknown = [j for j in free if j not in known and (table.header[j] or j == 0)]
+        counters = [j for j in unknown if may_name_rounds(table.names[j])]
+        alone = len(dated) + len(counters) == 1
+        time = dated + [j for j in counters if _counts_rounds(table, j, alone)]
+    elif not experts:
+        free += [j for j in dated if j >= table.index_levels]
+    timeline = _timeline(table, time, order)
+    if not experts:
+        experts = [j for j in free if j not in time]
+        times = timeline.times
+        shared = times is not None and bool((times[1:] == times[:-1]).any())
+        for j in experts:
+            if not table.header[j]:
+                raise table.error(HEADER, j, "this column has no name")
+            table.find(table.names[j], "expert")  # refuses a name that two columns have
+            if j not in known:
+                _require_expert(table, j, timeline.times if shared else None)
+    if not experts:
         raise InputError("it needs a column for each expert, besides the target")
-    uses = Counter(names)
-    for j in chosen:
-        if not header[j]:
-            raise sheet.error(0, j, "this column has no name")
-        if uses[names[j]] > 1:
-            column_named(sheet, names[j], "expert")  # which refuses it, with the place
-    shown = (order_shown(sheet.column(j, 1)) for j in dated if not first[j][:4].isdigit())
-    order = dates or next(filter(None, shown), usual)
-    when, times = _times(sheet, indices, dated, order) if indices else (None, None)
-    return ForecastTable(sheet, names, chosen, outcome, when, times, order)
+    return timeline, list(experts)
 
 
-def _counts(cells: Sequence[str]) -> Floats:
-    return np.array(list(map(number, cells)), float)
+def _is_whole(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and bool((known == known.round()).all())
 
 
-def _hours(name: str, cells: Sequence[str]) -> Floats | None:
-    """A column's times of day in hours, if that is what it holds."""
-    if all(clocks := list(map(_CLOCK.fullmatch, cells))):
-        return np.array([x.groups("0") for x in clocks if x], float) @ [1, 1 / 60, 1 / 3600]
-    return _counts(cells) if name == "hour" and all(map(is_number, cells)) else None
+def _counts_rounds(table: Table, j: int, alone: bool) -> bool:
+    """Whether a column with a name such as "day" holds labels, or numbers that go up by one."""
+    name, cells = table.names[j].lower(), table.columns[j]
+    if names_rounds(name):
+        return True
+    values = floats_or_none(cells)
+    if values is None:
+        return not any(map(is_number, cells.coded().distinct))
+    if not _is_whole(values):
+        return False
+    if name == "hour" and not alone:
+        return bool(((values >= 0) & (values <= 24)).all())
+    steps = np.diff(values)
+    fits = np.abs(steps) == 1  # a column that runs backward is refused as such
+    if name in _CYCLES:
+        fits |= (steps < 0) & (values[1:] <= 1) & (values[:-1] <= _CYCLES[name])
+    if not alone:  # as the year does, beside the month
+        fits |= steps == 0
+    rises, falls = (steps > 0).any(), (steps == -1).any()
+    if len(values) == 1 or (rises and falls):
+        return False
+    return bool(fits.all())
 
 
-def _times(
-    sheet: Sheet, indices: Sequence[int], dated: Sequence[int], order: str | None
-) -> tuple[int, Any]:
-    """The column that names the rounds, and their dates or numbers if they have any."""
-    names = {j: sheet.row(0)[j].lower() for j in indices}
-    columns = {j: sheet.column(j, 1) for j in indices}
-    hours = {j: x for j in indices if (x := _hours(names[j], columns[j])) is not None}
-    for j, cells in columns.items():
-        spelled = j in dated or ("date" in names[j] and not any(map(is_number, cells)))
-        if spelled and j not in hours:
-            times = dates_in(cells, order, lambda i, j=j: sheet.place(i + 1, j))  # type: ignore[misc]
-            return j, with_hours(times, next(iter(hours.values()))) if hours else times
-    for j, cells in columns.items():
-        require_forward(names[j], counts := hours[j] if j in hours else _counts(cells))
-    rises = len(indices) == 1 and names[j] not in ("day", "week", "month", "id") and j not in hours
-    return indices[0], counts if rises and np.isfinite(counts).all() else None
+def _require_expert(table: Table, j: int, times: Instants | Floats | None) -> None:
+    """Refuse a column that may have another role. `times` are given if rows share some."""
+    name = table.names[j]
+    timely, keyed = may_name_rounds(name), bool(_KEY.fullmatch(name))
+    if not (timely or keyed or times is not None or _TIMELY.search(name)):
+        return
+    values = floats_or_none(table.columns[j])
+    if values is None:
+        return  # it is refused with the place of its first word
+    whole, rising = _is_whole(values), len(values) > 2 and bool((np.diff(values) > 0).all())
+    if (timely and (whole or rising)) or (whole and rising and _TIMELY.search(name)):
+        role = "count the rounds"
+    elif whole and (keyed or (times is not None and _repeats_at_each(values, times))):
+        role = "tell series apart"
+    else:
+        return
+    raise InputError(
+        f"the column {brief(name)} may {role}, or be an expert: say which, with time=, ignore= or "
+        "experts= (--time, --ignore, --expert)"
+    )
+
+
+def _repeats_at_each(values: Floats, times: Instants | Floats) -> bool:
+    """Whether several times each have the same few values once, as they would have keys."""
+    keys, moments = len(np.unique(values)), len(np.unique(times))
+    if min(keys, moments) < 2 or keys * moments != len(values):
+        return False
+    return len(set(zip(times.tolist(), values.tolist(), strict=True))) == len(values)
+
+
+def _timeline(table: Table, columns: Sequence[int], order: str | None) -> Timeline:
+    dated = [j for j in columns if holds_dates(table, j, named_for_time=True)]
+    if len(dated) > 1:
+        raise InputError("time takes one column of dates, and perhaps one of hours")
+    counts = {j: clock_hours(table, j) for j in columns if j not in dated}
+    clocks = [j for j in counts if counts[j] is not None or table.names[j].lower() == "hour"]
+    for j in counts:
+        if counts[j] is None:
+            counts[j] = floats_or_none(table.columns[j])
+    if dated:
+        times, order = read_dates(table, dated[0], order, rising=True)
+        hours = counts[clocks[0]] if clocks else None
+        if hours is not None and (times == times.astype("M8[D]")).all():
+            if np.isnan(hours).any():
+                raise table.error(int(np.isnan(hours).argmax()), clocks[0], "the hour is missing")
+            times = times + (hours * 3.6e9).round().astype("m8[us]")
+        return Timeline([*dated, *counts], times, order)
+    for j, values in counts.items():
+        name = table.names[j].lower()
+        if values is None and "date" in name:
+            read_dates(table, j, order)  # refuses the first cell that is no date
+        if values is None or np.isnan(values).any():
+            continue
+        if len(counts) == 1 and not clocks and name not in (*_CYCLES, "id"):
+            return Timeline(columns, values)
+        # Weeks and hours start over now and then, but never fall twice running.
+        steps = np.diff(values)
+        falls = steps[steps != 0] < 0
+        if name != "id" and (falls[1:] & falls[:-1]).any():
+            raise InputError(f"the column {brief(name)} runs backward: sort the rows, oldest first")
+    return Timeline(columns)

@@ -1,41 +1,103 @@
-"""What pandas and Polars frames have in common."""
+"""pandas and Polars frames, whose columns keep their types."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
-from hannan.formats.sheet import Sheet, guarded, joined
+from hannan.formats.cells import Cells, Coded, Instants
+from hannan.formats.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Frame = Any  # of pandas or Polars, neither of which is imported until one is met
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 
 
-def is_frame(value: Any) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "dtypes")
+def is_frame(value: object) -> bool:
+    # Asking a lazy frame itself for its columns would make it work them out.
+    return hasattr(type(value), "columns") and hasattr(type(value), "dtypes")
 
 
-def is_pandas(value: Any) -> bool:
+def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
 
 
-def has_index(frame: Any) -> bool:
+def as_pandas(frame: Frame) -> pd.DataFrame:
+    if is_pandas(frame):
+        return frame
+    return frame.lazy().collect().to_pandas()
+
+
+def has_index(frame: pd.DataFrame) -> bool:
     """Whether a frame's rows have labels, rather than the positions that pandas gave them."""
-    if not is_pandas(frame):
-        return False
     index = frame.index
-    return any(index.names) or index.dtype.kind != "i" or set(index) != set(range(len(index)))
+    if any(index.names) or index.dtype.kind != "i":
+        return True
+    return not (index.is_unique and index.min() == 0 and index.max() == len(index) - 1)
 
 
-def sheet_of(frame: Any) -> Sheet:
-    """The frame as a table with a header, so that it means what the same file would."""
+def table_of(frame: Frame) -> Table:
+    """The levels of a pandas index come first, as they would in a file."""
+    frame = as_pandas(frame)
     if 0 in frame.shape:
         raise InputError(f"the frame is empty: it has shape {frame.shape}")
-    names = ["" if name == "Unnamed: 0" else str(name) for name in frame.columns]
-    rows = frame.to_numpy(object).tolist() if is_pandas(frame) else frame.rows()
-    if has_index(frame):
-        levels = frame.index.to_frame().to_numpy(object).tolist()
-        names = [str(name or "row") for name in frame.index.names] + names
-        rows = [[*map(_label, level), *row] for level, row in zip(levels, rows, strict=True)]
-    return Sheet(joined([[name and guarded(name) for name in names], *rows]), ",", ".")
+    levels = range(frame.index.nlevels if has_index(frame) else 0)
+    named = [(frame.index.names[k], frame.index.get_level_values(k).to_series()) for k in levels]
+    named += frame.items()
+    header = ["" if name in (None, "Unnamed: 0") else str(name) for name, _ in named]
+    columns = [SeriesCells(series) for _, series in named]
+    return Table(header, columns, range(len(header)), index_levels=len(levels))
 
 
-def _label(value: Any) -> str:
-    return guarded(str(value))
+class SeriesCells(Cells):
+    """A frame's column."""
+
+    def __init__(self, series: pd.Series) -> None:
+        self._series = series
+
+    def __len__(self) -> int:
+        return len(self._series)
+
+    def text(self, i: int) -> str:
+        return _text(self._series.array[i])
+
+    def coded(self) -> Coded:
+        try:
+            codes, distinct = self._series.factorize(use_na_sentinel=False)
+        except TypeError:  # lists have no hash
+            codes, distinct = self._series.map(_text).factorize()
+        return Coded(distinct.tolist(), codes).mapped(_text)
+
+    def contains(self, character: str) -> bool:
+        return not self._is_numeric() and super().contains(character)
+
+    def _is_numeric(self) -> bool:
+        from pandas.api.types import infer_dtype
+
+        return self._series.dtype.kind in "biuf" or infer_dtype(self._series) in _NUMERIC
+
+    def floats(self, decimal: str = ".") -> Floats | None:
+        return self._series.to_numpy(float, na_value=np.nan) if self._is_numeric() else None
+
+    def instants(self) -> Instants | None:
+        series = self._series
+        if str(series.dtype).startswith("period"):
+            series = series.dt.to_timestamp()
+        return series.to_numpy("M8[us]") if series.dtype.kind == "M" else None
+
+    def as_given(self) -> Sequence[object]:
+        return self._series.array
+
+
+def _text(value: object) -> str:
+    from pandas import isna
+
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return "" if isna(value) is True else str(value)

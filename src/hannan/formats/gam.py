@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from hannan.base.errors import InputError
-from hannan.base.paths import read_text, write_lines
 from hannan.formats.numbers import spelled
 from hannan.formats.stream import cells_of, error_at, numbers_from
+from hannan.formats.text import read_text, write_lines
 from hannan.games.finite.game import MOST_AXES
 from hannan.games.finite.table import Game
 
@@ -17,7 +17,8 @@ _COUNT = re.compile(r"\s*+([0-9]{1,30})(?!\S)")
 
 
 def read(path: Path) -> Game:
-    text, position = read_text(path), 0
+    text = read_text(path)
+    position = 0
     counts: list[int] = []
     while not counts or len(counts) <= counts[0] <= MOST_AXES:
         if not (match := _COUNT.match(text, position)):
@@ -25,8 +26,9 @@ def read(path: Path) -> Game:
             raise error_at(text, position, problem)
         counts.append(int(match[1]))
         position = match.end()
+    shape = counts[1:]
     try:
-        cells = cells_of(shape := counts[1:])
+        cells = cells_of(shape)
     except InputError as error:
         raise error_at(text, position, str(error)) from None
     blocks = numbers_from(text, position, len(shape) * cells, "payoffs")

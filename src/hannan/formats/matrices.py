@@ -6,271 +6,210 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
-from hannan.base.inputs import choice
 from hannan.formats.arrays import from_matrix
-from hannan.formats.numbers import (
-    any_number,
-    counts_from,
-    is_missing,
-    is_number,
-    is_pair,
-    is_value,
-    number,
-    pair,
-    spelled,
-)
-from hannan.formats.sheet import Sheet, label_of
-from hannan.games.finite.table import Game, ZeroSumGame
+from hannan.formats.margins import MEND_OR_SAY, Margins, margins_of
+from hannan.formats.numbers import is_number, is_pair, is_value, pair, spelled
+from hannan.formats.table import Table
+from hannan.games.finite.table import Game
 
-LABELS = {"none": (0, 0), "columns": (1, 0), "rows": (0, 1), "both": (1, 1)}
-CORNER = " \\ "
+_CORNER = " \\ "
 _SUMMARY = re.compile(r"total|sum|average|avg\.?|mean", re.IGNORECASE)
-_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
-_HEADS_LABELS = re.compile(
-    r"(name|label|action|strategy|player|price|bid|quantity)s?", re.IGNORECASE
-)
-_EVIDENCE = 5000  # cells that settle how all are read; any that then fails is refused
-_DECIDE = "say which have labels, as labels='none', 'rows', 'columns' or 'both' (--labels)"
+_SLASHED = re.compile(r"(-?\d{1,30})/(\d{1,30})")
 
 
-def _even_steps(cells: list[str]) -> bool:
-    """Whether numbers look like a scale of actions."""
-    values = np.array(list(map(any_number, cells)), float)
-    if not np.isfinite(values).all() or np.abs(values).max(initial=0) > 1e100:
-        return False
-    steps = np.diff(values)
-    return bool((steps > 0).all() and np.allclose(steps, steps[:1], rtol=0.02))
-
-
-def _counts(cells: list[str]) -> bool:
-    return counts_from(0, cells) or counts_from(1, cells)
-
-
-def _are_labels(sheet: Sheet, cells: list[str], payoff: Any, along_row: bool) -> bool:
-    """Whether the rest of the first row or column is labels. A mix is a slip."""
-    texts = [not (payoff(cell) or is_missing(cell)) for cell in cells]
-    if any(texts) and 2 * sum(texts) <= len(texts) + bool(payoff(sheet.row(0)[0])):
-        at = texts.index(True) + 1
-        problem = f"{brief(cells[at - 1])} is not a number: mend it, or {_DECIDE}"
-        raise sheet.error(*((0, at) if along_row else (at, 0)), problem)
-    return any(texts)
-
-
-def _may_be_labels(corner: str, names: list[str], numbers: list[str], square: bool) -> bool:
-    """Whether numbers under or beside a corner could be actions. `names` run the other way."""
-    if _HEADS_LABELS.fullmatch(corner) or len(numbers) < 2:
-        return len(numbers) > 1
-    whole = all(x.isdecimal() and len(x) < 10 for x in numbers)
-    rising = whole and bool((np.diff(list(map(int, numbers))) > 0).all())
-    scale = rising or (len(numbers) > 2 and _even_steps(numbers))
-    if not square:
-        return scale
-    # A square is likelier, if the corner is spelled like the names: A, B, C or s1, s2, s3.
-    stems = {x[:-1] for x in (corner, *names)}
-    return scale and len(numbers) > 2 and len(stems) > 1
-
-
-def margins(sheet: Sheet, labels: str | None, payoff: Any = is_value) -> tuple[int, int]:
-    """How many rows above and columns beside the numbers hold labels: 0 or 1 of each."""
-    if labels is not None:
-        return LABELS[choice("labels", labels, LABELS)]
-    (corner, *head), side = sheet.row(0), sheet.column(0, 1)
-    if not side and not any(map(payoff, [corner, *head])):
-        raise InputError("it holds labels, but no numbers")
-    if "\\" in corner and head and side:
-        return 1, 1
-    for at, cell in enumerate([corner, *head, *side]):
-        if _ERROR.fullmatch(cell):
-            place = (0, at) if at < sheet.width else (at - len(head), 0)
-            raise sheet.error(*place, f"{brief(cell)} is not a number")
-    top, left = _are_labels(sheet, head, payoff, True), _are_labels(sheet, side, payoff, False)
-    if payoff(corner):
-        if sheet.has_numbered_header():
-            return 1, 0
-        counted = counts_from(0, [corner, *head]) and len(head) > 1
-        if counted and len(sheet) != sheet.width and side:
-            raise InputError(f"the first row may be labels or payoffs: {_DECIDE}")
-        return int(top), int(left)
-    if not (head and side):
-        return int(top or not head) * bool(side), int(left or not side) * bool(head)
-    if not corner and (top or left):
-        return 1, 1
-    if not (top or left):
-        # Any two numbers make even steps, so a blank beside so few may well be a hole.
-        scales = all(
-            _even_steps(x) and (len(x) > 2 - bool(corner) or _counts(x)) for x in (head, side)
+def holds_pairs(table: Table) -> bool:
+    """Whether the cells hold both payoffs. `3,1` may be either, so some cell must settle it."""
+    inner = table.columns[1:] or table.columns
+    cells = (cell for column in inner for cell in column.coded().distinct)
+    edges = itertools.chain(table.header, table.columns[0].coded().distinct)
+    either: list[str] = []
+    lone_numbers = 0
+    for cell in itertools.chain(cells, (cell for cell in edges if "," in cell or "/" in cell)):
+        paired, single = is_pair(cell), is_number(cell)
+        if paired and not single:
+            return True
+        if single and re.search(r",0\d", cell):  # no payoff is written 05
+            return False
+        if single and (paired or _SLASHED.fullmatch(cell)):
+            either.append(cell)
+        elif single:
+            lone_numbers += 1
+        if lone_numbers > 1:
+            return False
+    commas = [cell for cell in either if "," in cell]
+    if commas and table.decimal and not lone_numbers:
+        return table.decimal == "." and not all(re.search(r",\d{3}\b", x) for x in commas)
+    if lone_numbers:
+        # Whoever writes 5,0 for five would not write a bare 1, which may have lost a payoff.
+        doubtful = [cell for cell in commas if cell.endswith(",0") and not table.decimal]
+    else:
+        doubtful = commas or [cell for cell in either if _is_unreduced(cell)]
+    if doubtful:
+        raise InputError(
+            f"{brief(doubtful[0])} may be two payoffs or one number: give layout='pairs' for two "
+            "(--layout pairs), or layout='matrix' for one (--layout matrix)"
         )
-        if (head == side or scales) and not (corner and (is_missing(corner) or is_number(corner))):
-            return 1, 1
-        raise sheet.error(0, 0, f"{brief(corner)} is not a number: mend it, or {_DECIDE}")
-    # Text in the corner heads a column of payoffs, or one of numbers that are labels.
-    numbers, square = (side, len(side) == sheet.width) if top else (head, len(head) == len(sheet))
-    if not (top and left) and _may_be_labels(corner, head if top else side, numbers, square):
-        which = "column" if top else "row"
-        raise InputError(f"the first {which} may be labels or payoffs: {_DECIDE}")
-    return int(top), int(left)
+    return False
 
 
-def _fractional(cells: list[str]) -> bool:
-    """Whether what follows the commas looks like decimals: halves and quarters, or extra digits."""
-    wholes, _, parts = zip(*(cell.partition(",") for cell in cells), strict=True)
-    quarters = set(parts) <= {"0", "5", "25", "75", "125", "375", "625", "875"}
-    return quarters or min(map(len, parts)) > max(map(len, wholes))
+def _is_unreduced(fraction: str) -> bool:
+    """Whether a fraction, such as 3/1 or 0/5, would hardly be written for a number."""
+    above, below = map(int, fraction.split("/"))
+    return above % below == 0
 
 
-def holds_pairs(sheet: Sheet) -> bool:
-    """Whether the cells hold both payoffs. `3,1` may be either, and then the rest decide."""
-    corner_cell = sheet.row(-1)[-1]
-    if not is_number(corner_cell):
-        return is_pair(corner_cell) or any(
-            is_pair(x) and not is_number(x) for x in sheet.row(-1)[1:]
-        )
-    if "/" in corner_cell:
-        cells = list(
-            filter(is_number, itertools.islice(sheet.cells(0, range(sheet.width)), _EVIDENCE))
-        )
-        if all("/" in x for x in cells) and any(float(number(x) or 0).is_integer() for x in cells):
-            raise _two_readings(corner_cell)
-    if not any(map(is_pair, sheet.row(-1)[-2:] + sheet.row(-min(2, len(sheet)))[-1:])):
-        return False
-    inner = range(min(1, sheet.width - 1), sheet.width)
-    cells = list(itertools.islice(sheet.cells(min(1, len(sheet) - 1), inner), _EVIDENCE))
-    return _commas_part_payoffs(
-        sheet, [*cells, *filter(is_pair, sheet.row(0) + sheet.column(0, 1))]
-    )
-
-
-def _commas_part_payoffs(sheet: Sheet, cells: list[str]) -> bool:
-    paired, lone = list(filter(is_pair, cells)), sum(is_number(x) > is_pair(x) for x in cells)
-    padded = any(re.search(r",0\d", cell) for cell in paired)
-    if sheet.decimal == "," or not paired:
-        return False
-    if not all(map(is_number, paired)) or (all(x[0] == "(" for x in paired) > padded and not lone):
-        return True
-    long = sum(bool(re.search(r"\b\d\d?,\d{5}", cell)) for cell in paired)
-    # One lone number may be a pair that lacks a payoff, if the rest do not look like decimals.
-    decimals = _fractional(paired) and not any(cell.endswith(",0") for cell in paired)
-    if padded or 2 * long > len(paired) or lone > 1 or (lone and (decimals or len(paired) < 3)):
-        return False
-    thousands = all(number(cell) is not None for cell in paired)
-    usual = sheet.decimal == "." or (sheet.delimiter == "," and not (long or _fractional(paired)))
-    if usual and not (thousands or lone):
-        return True
-    raise _two_readings(paired[0])
-
-
-def _two_readings(cell: str) -> InputError:
-    return InputError(
-        f"{brief(cell)} may be two payoffs or one number: give layout='pairs' for two "
-        "(--layout pairs), or layout='matrix' for one (--layout matrix)"
-    )
-
-
-def require_one_matrix(sheet: Sheet) -> None:
+def require_one_matrix(table: Table) -> None:
     """Each player's matrix, stacked or side by side, must not pass for one zero-sum game."""
-    head, side = sheet.row(0), sheet.column(0)
-    texts = ([x for x in cells[1:] if x and not is_value(x)] for cells in (head, side))
-    doubled = any(len(x) > 3 and set(Counter(x).values()) == {2} for x in texts)
+    head = table.header
+    if "\\" in head[0] or table.lines is None:
+        return
+    doubled = _is_doubled(head[1:]) or _is_doubled(table.columns[0].texts())
     merged = len(head) > 4 and all(head[1::2]) and not any(head[2::2])
-    if "\\" not in head[0] and (doubled or merged or sheet.has_gap()):
+    beside = table.positions[-1] - table.positions[0] >= table.width
+    if doubled or merged or beside or _is_halved(table, np.diff(table.lines)):
         raise InputError(
             "this looks like two matrices, or one with a gap. Put both payoffs in each cell, as "
             "(3, 1); or if it is one matrix, give layout='matrix' (--layout matrix)"
         )
 
 
-def drop_row_player(sheet: Sheet) -> str:
-    """Remove the name that stands alone beside the rows' labels, if any, and return it."""
-    names = [cell for cell in sheet.column(0) if cell]
-    if len(names) != 1 or is_value(names[0]) or min(len(sheet), sheet.width) < 3 or sheet.row(0)[1]:
-        return ""
-    sheet.drop_first_column()
-    return names[0]
+def _is_doubled(cells: Sequence[str]) -> bool:
+    counts = Counter(filter(None, cells))
+    return len(counts) > 1 and set(counts.values()) == {2} and not any(map(is_value, counts))
 
 
-def _require_no_totals(matrix: Floats, actions: Any) -> None:
-    for table, labels in (matrix, actions[0]), (matrix.T, actions[1]):
-        if len(table) > 2 and _SUMMARY.fullmatch(str(labels[-1])):
-            sums, slack = table[:-1].sum(axis=0), 0.01 * np.ptp(table)
-            if any(np.allclose(table[-1], x, atol=slack) for x in (sums, sums / (len(table) - 1))):
-                raise InputError(
-                    f"{brief(labels[-1])} sums up the others, and is no action: remove it"
-                )
+def _is_halved(table: Table, line_steps: np.ndarray) -> bool:
+    """Whether one blank line parts the rows of numbers into two blocks of equal height."""
+    gaps = np.flatnonzero(line_steps > 1).tolist()
+    if len(gaps) != 1 or not 0 < gaps[0] < len(table) - 1:
+        return False
+    upper, lower = gaps[0] + 1, len(table) - gaps[0]
+    if _is_header(table.header):
+        upper -= 1
+    if _is_header(table.row(gaps[0])):
+        lower -= 1
+    return lower <= upper <= lower + 1
 
 
-def _names(sheet: Sheet, top: int, left: int, row_player: str) -> dict[str, Any]:
-    head, shape = sheet.row(0), (len(sheet) - top, sheet.width - left)
-    given = sheet.column(0, top) if left else None, head[left:] if top else None
-    actions = [
-        range(1, n + 1) if cells is None else list(map(label_of, cells))
-        for cells, n in zip(given, shape, strict=True)
-    ]
-    players = label_of(head[0]).split(CORNER) if top and left else []
-    if len(players) != 2:
-        players = [row_player or (sheet.spanning and head[0]) or "Row", sheet.spanning or "Column"]
-    return {"players": players, "actions": actions, "title": sheet.title}
+def _is_header(row: Sequence[str]) -> bool:
+    return not row[0] or not is_value(row[-1])
 
 
-def read_matrix(sheet: Sheet, labels: str | None, symmetric: bool, row_player: str) -> Game:
-    top, left = margins(sheet, labels)
-    matrix, names = (
-        sheet.numbers(top, range(left, sheet.width)),
-        _names(sheet, top, left, row_player),
-    )
-    if "\\" not in sheet.row(0)[0]:
-        _require_no_totals(matrix, names["actions"])
-    return from_matrix(matrix, symmetric, **names)
+def without_row_player(table: Table) -> tuple[Table, str]:
+    """The table without a name that stands alone beside the rows' labels, and that name."""
+    if table.width < 3 or len(table) < 2 or table.header[1]:
+        return table, ""
+    names = [cell for cell in (table.header[0], *table.columns[0].texts()) if cell]
+    if len(names) != 1 or is_value(names[0]):
+        return table, ""
+    return table.select(range(1, table.width)), names[0]
 
 
-def _both(cell: str, mark: str = ".") -> tuple[float, float] | None:
-    return pair(cell, mark) or pair(cell.replace("/", "; "), mark)
+def read_matrix(table: Table, labels: str | None, symmetric: bool, row_player: str) -> Game:
+    margins = margins_of(table, labels)
+    body = margins.body(table)
+    _require_diagonal(body)
+    matrix = body.numbers(range(body.width), cure="" if labels else MEND_OR_SAY)
+    actions = _actions(table, margins, matrix.shape)
+    if "\\" not in table.header[0]:
+        _require_no_summary(matrix, actions[0])
+        _require_no_summary(matrix.T, actions[1])
+    players = _players(table, margins, row_player)
+    return from_matrix(matrix, symmetric, players, actions, table.title)
+
+
+def _require_diagonal(body: Table) -> None:
+    if len(body) == body.width > 1 and is_number(body.columns[1].text(0)[:1]):
+        diagonal = (cells.text(i) for i, cells in enumerate(body.columns))
+        if not any(map(is_value, diagonal)):
+            problem = "the diagonal has no numbers: for a table of matchups, use rank (hannan rank)"
+            raise body.error(0, 0, problem)
+
+
+def _require_no_summary(matrix: Floats, labels: Sequence[str]) -> None:
+    """An action may be called Mean, unless its row is the others' sum or mean, when rounded."""
+    if len(matrix) > 2 and _SUMMARY.fullmatch(labels[-1]):
+        others, rounding = matrix[:-1], 0.01 * np.ptp(matrix)
+        for summary in others.sum(axis=0), others.mean(axis=0):
+            if np.allclose(matrix[-1], summary, atol=rounding):
+                label = brief(labels[-1])
+                raise InputError(f"{label} sums up the others, and is no action: remove it")
+
+
+def _actions(table: Table, margins: Margins, shape: Sequence[int]) -> list[list[str]]:
+    rows, columns = ([str(i + 1) for i in range(count)] for count in shape)
+    if margins.top:
+        columns = table.names[-len(columns) :]
+    return [margins.row_labels(table) or rows, columns]
+
+
+def _players(table: Table, margins: Margins, row_player: str) -> list[str]:
+    in_corner = table.names[0].split(_CORNER)
+    if margins.top and margins.left and len(in_corner) == 2:
+        return in_corner
+    if table.spanning:
+        return [row_player or table.header[0] or "Row", table.spanning]
+    return [row_player or "Row", "Column"]
+
+
+def _payoffs_in(cell: str, decimal: str) -> tuple[float, float] | None:
+    return pair(cell, decimal) or pair(cell.replace("/", "; "), decimal)
 
 
 def _holds_two(cell: str) -> bool:
-    return bool(_both(cell, ".") or _both(cell, ","))
+    return bool(_payoffs_in(cell, ".") or _payoffs_in(cell, ","))
 
 
-def read_pairs(sheet: Sheet, labels: str | None, row_player: str) -> Game:
-    top, left = margins(sheet, labels, _holds_two)
-    columns = range(left, sheet.width)
-    if top >= len(sheet) or not columns:
+def read_pairs(table: Table, labels: str | None, row_player: str) -> Game:
+    margins = margins_of(table, labels, _holds_two)
+    body = margins.body(table)
+    if not len(body):
         raise InputError("it holds labels, but no payoffs")
-    table: Floats = np.empty((len(sheet) - top, len(columns), 2))
-    sample = list(itertools.islice(sheet.cells(top, columns), _EVIDENCE))
-    commas = not all(map(_both, sample)) and all(_both(cell, ",") for cell in sample)
-    mark = sheet.decimal or ("," if commas else ".")
-    for i in range(top, len(sheet)):
-        for j, cell in enumerate(sheet.row(i)[left:]):
-            if not (payoffs := _both(cell, mark)) or math.isinf(max(map(abs, payoffs))):
-                raise sheet.error(i, left + j, f"{brief(cell)} is not a pair of finite payoffs")
-            table[i - top, j] = payoffs
-    game = Game(np.moveaxis(table, 2, 0), **_names(sheet, top, left, row_player))
+    columns = [cells.coded() for cells in body.columns]
+    distinct = dict.fromkeys(cell for column in columns for cell in column.distinct)
+    readings = (
+        {cell: _payoffs_in(cell, decimal) for cell in distinct} for decimal in table.decimal or ".,"
+    )
+    found = next(readings)
+    if not all(found.values()):
+        found = next((other for other in readings if all(other.values())), found)
+    payoffs = np.empty((2, len(body), body.width))
+    for j, column in enumerate(columns):
+        for cell in column.distinct:
+            if not all(map(math.isfinite, found[cell] or [math.nan])):
+                problem = f"{brief(cell)} is not a pair of finite payoffs"
+                raise body.error(column.first_row(cell), j, problem)
+        payoffs[:, :, j] = np.array([found[cell] for cell in column.distinct])[column.codes].T
+    actions = _actions(table, margins, payoffs.shape[1:])
+    game = Game(payoffs, _players(table, margins, row_player), actions, table.title)
     game.reading = "pairs of payoffs"
     return game
 
 
-def matrix_rows(game: Game, pairs: bool) -> Iterator[list[Any]]:
-    if len(game.shape) != 2 or not fits_corner(game):
+def matrix_rows(game: Game, pairs: bool) -> Iterator[Sequence[str | float]]:
+    if not fits_matrix(game):
         raise InputError("a matrix is for two players without a backslash in their names")
     if not (pairs or is_zero_sum(game)):
         raise InputError("one matrix holds only a zero-sum game: use layout 'pairs'")
-    yield [CORNER.join(game.players), *game.actions[1]]
-    tables = [game.payoffs_to(k) for k in range(1 + pairs)]
-    for label, *lines in zip(game.actions[0], *tables, strict=True):
-        both = map("({}, {})".format, *map(spelled, lines))
-        yield [label, *(both if pairs else lines[0].tolist())]
+    yield [_CORNER.join(game.players), *game.actions[1]]
+    first = game.payoffs_to(0)
+    if pairs:
+        for label, own, other in zip(game.actions[0], first, game.payoffs_to(1), strict=True):
+            yield [label, *map("({}, {})".format, spelled(own), spelled(other))]
+    else:
+        for label, own in zip(game.actions[0], first, strict=True):
+            yield [label, *own.tolist()]
 
 
-def fits_corner(game: Game) -> bool:
-    return "\\" not in "".join(game.players)
+def fits_matrix(game: Game) -> bool:
+    return len(game.shape) == 2 and "\\" not in "".join(game.players)
 
 
 def is_zero_sum(game: Game) -> bool:
-    return isinstance(game, ZeroSumGame) or np.array_equal(game.payoffs[0], -game.payoffs[1])
+    return np.array_equal(game.payoffs_to(0), -game.payoffs_to(1))

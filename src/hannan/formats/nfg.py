@@ -11,14 +11,15 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
-from hannan.base.paths import read_text, write_lines
 from hannan.formats.numbers import number, spelled
 from hannan.formats.stream import cells_of, error_at, numbers_from, word_error
+from hannan.formats.text import read_text, write_lines
 from hannan.games.finite.table import Game
 
-_STRING = r'"(?:\\"|[^"])*+"'
+_STRING = r'"(?:\\[\\"]|[^"])*+"'
 _TOKEN = re.compile(rf'[\s,]*+({_STRING}|[{{}}]|[^\s{{}}",]++|"?)')
 _OUTCOME = re.compile(rf'[\s,]*+\{{\s*+{_STRING}([^{{}}"]*+)\}}')
+_UNPRINTED = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class _Tokens:
@@ -29,22 +30,25 @@ class _Tokens:
     def seek(self, position: int) -> None:
         match = _TOKEN.match(self.text, position)
         assert match is not None
-        self.next, (self.start, self._end) = match[1], match.span(1)
+        self.next = match[1]
+        self.start, self._end = match.span(1)
 
     def take(self, wanted: str, pattern: str) -> str:
-        if not re.fullmatch(pattern, token := self.next):
+        token = self.next
+        if not re.fullmatch(pattern, token):
             found = {"": "the end of the file", '"': "a quote that never closes"}.get(token)
             raise error_at(self.text, self.start, f"expected {wanted}, not {found or brief(token)}")
         self.seek(self._end)
         return token
 
     def skip(self, token: str) -> bool:
-        if found := self.next == token:
+        found = self.next == token
+        if found:
             self.seek(self._end)
         return found
 
     def string(self) -> str:
-        return self.take("a quoted label", _STRING)[1:-1].replace('\\"', '"')
+        return re.sub(r'\\([\\"])', r"\1", self.take("a quoted label", _STRING)[1:-1])
 
     def strings(self) -> list[str]:
         self.take("{", r"\{")
@@ -54,17 +58,20 @@ class _Tokens:
         return labels
 
 
-def read(path: Path) -> Game:
-    tokens = _Tokens(read_text(path))
+def read(path: Path, *, encoding: str | None = None) -> Game:
+    tokens = _Tokens(read_text(path, encoding))
     for wanted, pattern in ("NFG", "(?i)NFG"), ("the version 1", "1"), ("R or D", "[RDrd]"):
         tokens.take(wanted, pattern)
     title, players = tokens.string(), tokens.strings()
     tokens.take("{", r"\{")
-    actions, shape, labeled = [], [], tokens.next == "{"
+    labeled = tokens.next == "{"
+    actions, shape = [], []
     while not tokens.skip("}"):
         if labeled:
             actions.append(tokens.strings())
-        shape.append(len(actions[-1]) if labeled else int(tokens.take("a count", "[0-9]{1,30}")))
+            shape.append(len(actions[-1]))
+        else:
+            shape.append(int(tokens.take("a count", "[0-9]{1,30}")))
     try:
         if len(shape) != len(players):
             raise InputError(f"{len(players)} players are named, but {len(shape)} have strategies")
@@ -85,10 +92,12 @@ def _without_commas(tokens: _Tokens) -> str:
 
 
 def _by_outcome(tokens: _Tokens, players: int, cells: int) -> Floats:
-    text, position, outcomes = tokens.text, tokens.start, [0.0] * players
+    text, position = tokens.text, tokens.start
+    outcomes = [0.0] * players  # outcome 0 pays nothing
     while match := _OUTCOME.match(text, position):
         payoffs = [number(word) for word in match[1].replace(",", " ").split()]
-        outcomes += (finite := [x for x in payoffs if x is not None and math.isfinite(x)])
+        finite = [x for x in payoffs if x is not None and math.isfinite(x)]
+        outcomes += finite
         if not players == len(payoffs) == len(finite):
             problem = f"an outcome needs {players} finite payoffs, not {brief(match[1].strip())}"
             raise error_at(text, match.start(1), problem)
@@ -97,23 +106,29 @@ def _by_outcome(tokens: _Tokens, players: int, cells: int) -> Floats:
     tokens.take('an outcome such as { "" 1, 2 }, or }', r"\}")
     text, table = _without_commas(tokens), np.reshape(outcomes, (-1, players))
     indices = numbers_from(text, tokens.start, cells, "outcome numbers")
-    if (wrong := indices != np.clip(indices.round(), 0, len(table) - 1)).any():
+    wrong = indices != np.clip(indices.round(), 0, len(table) - 1)
+    if wrong.any():
         problem = f"names no outcome: they are 0 to {len(table) - 1}"
         raise word_error(text, tokens.start, int(wrong.argmax()), problem)
     return table[indices.astype(np.int64)]
 
 
-def _quoted(labels: Iterable[str]) -> str:
-    for label in labels:
-        if label.endswith("\\"):
-            raise InputError(f"an .nfg label cannot end in a backslash, as {brief(label)} does")
-    return " ".join('"' + label.replace('"', '\\"') + '"' for label in labels)
+def _quoted(text: str) -> str:
+    if text.endswith("\\"):  # Gambit would miss the closing quote, escaped or not
+        raise InputError(f"an .nfg label cannot end in a backslash, as {brief(text)} does")
+    # Gambit keeps a lone backslash as it is, so only those that would start an escape are doubled.
+    return '"' + re.sub(r'\\(?=[\\"])|"', r"\\\g<0>", text) + '"'
+
+
+def _labels(labels: Iterable[str]) -> str:
+    """Gambit refuses a label with a control character, or with doubled or outer spaces."""
+    return " ".join(_quoted(_UNPRINTED.sub(" ", label).strip()) for label in labels)
 
 
 def write(game: Game, path: Path) -> None:
     def lines() -> Iterable[str]:
-        yield f"NFG 1 R {_quoted([game.title])} {{ {_quoted(game.players)} }}"
-        yield "{ " + "\n".join(f"{{ {_quoted(labels)} }}" for labels in game.actions) + " }"
+        yield f"NFG 1 R {_quoted(game.title)} {{ {_labels(game.players)} }}"
+        yield "{ " + "\n".join(f"{{ {_labels(labels)} }}" for labels in game.actions) + " }"
         yield '""\n'
         for line in game.payoffs.T.reshape(-1, game.shape[0] * len(game.shape)):
             yield " ".join(spelled(line))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from hannan.base.arrays import Floats
 
-_MISSING = {
+MISSING = {
     *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", "\\n"),
     *("-", "--", "\u2013", "\u2014", ".", "?"),
 }
@@ -29,26 +30,29 @@ _FRACTION = re.compile(r"([+-]?\d{1,400}) ?/ ?(0{0,9}[1-9]\d{0,400})")
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in MISSING
 
 
 def number(cell: str, decimal: str = ".") -> float | None:
     """The value of a cell, which may be infinite, or None if it holds no number."""
     if decimal == "." and "_" not in cell:
-        try:
-            return None if math.isnan(value := float(cell)) else value
-        except ValueError:
-            pass
+        with suppress(ValueError):
+            value = float(cell)
+            return None if math.isnan(value) else value
     cell = cell.translate(_TIDY).strip()
-    unpaired = "," not in cell or (decimal == "." and _THOUSANDS.fullmatch(cell[1:-1]))
-    if cell[:1] == "(" and cell[-1] == ")" and unpaired:  # an accountant's minus
-        cell = "-" + cell[1:-1]
+    if cell.startswith("(") and cell.endswith(")"):
+        inside = cell[1:-1]
+        if "," not in inside or (decimal == "." and _THOUSANDS.fullmatch(inside)):
+            cell = "-" + inside  # an accountant's minus, since it is not a pair
     if ratio := _FRACTION.fullmatch(cell):
         exact = Fraction(int(ratio[1]), int(ratio[2]))
         return float(exact) if abs(exact) < 1e308 else math.inf
-    if not (parts := _SPELLINGS[decimal].fullmatch(cell)) or not (parts[2] or parts[4]):
+    parts = _SPELLINGS[decimal].fullmatch(cell)
+    if parts is None:
         return None
     sign, whole, grouping, fraction, exponent, percent = parts.groups("")
+    if not (whole or fraction):
+        return None
     whole = whole.replace(grouping, "")
     if percent:  # moving the point keeps 7.3% equal to 0.073
         whole, fraction = whole[:-2], whole[-2:].zfill(2) + fraction
@@ -57,23 +61,27 @@ def number(cell: str, decimal: str = ".") -> float | None:
 
 def any_number(cell: str) -> float | None:
     """The value with a decimal point, or else with a decimal comma."""
-    return number(cell, ",") if (value := number(cell)) is None else value
+    value = number(cell)
+    return number(cell, ",") if value is None else value
 
 
 def is_number(cell: str) -> bool:
     return any_number(cell) is not None
 
 
-def counts_from(start: int, cells: list[str]) -> bool:
-    return cells == list(map(str, range(start, start + len(cells))))
+def counts_from(start: int, cells: Sequence[str]) -> bool:
+    return list(cells) == list(map(str, range(start, start + len(cells))))
 
 
 def pair(cell: str, decimal: str = ".") -> tuple[float, float] | None:
     """The two payoffs in a cell such as `3,1`, `(3, 1)` or `(0,5; 1)`."""
-    if bracketed := cell[:1] + cell[-1:] in ("()", "[]"):
+    separators = ["; ", ", ", ","]
+    if cell[:1] + cell[-1:] in ("()", "[]"):
         cell = cell[1:-1]
-    for separator in ";" if bracketed else "; ", ", ", ",":
-        if len(parts := cell.split(separator)) == 2:
+        separators[0] = ";"
+    for separator in separators:
+        parts = cell.split(separator)
+        if len(parts) == 2:
             first, second = (number(part.strip(), decimal) for part in parts)
             return None if first is None or second is None else (first, second)
     return None

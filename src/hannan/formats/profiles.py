@@ -5,122 +5,156 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
+from hannan.formats.cells import Coded
+from hannan.formats.headers import named_after, names_payoffs
 from hannan.formats.numbers import is_missing, is_value
-from hannan.formats.series import named_after
-from hannan.formats.sheet import Sheet, label_of
+from hannan.formats.table import Table, floats_or_none
 from hannan.games.finite.game import MOST_AXES
 from hannan.games.finite.table import Game
 
-_PAYOFF = re.compile(r"pay-?off|utility|reward|profit|^[uvr][ _]?\d+$", re.IGNORECASE)
+_MATCHUP = re.compile(r"(?i)(?<![a-z])(win ?rate|win(s|ner)?|games|matches|opponent)(?![a-z])")
+_RANK = "if its rows are matchups between pairs, use rank (hannan rank)"
+_OR_MATRIX = "if it is a matrix, give layout='matrix' (--layout matrix)"
 
 
-def is_payoff_name(name: str) -> bool:
-    return bool(_PAYOFF.search(name))
+def _with_rows(table: Table) -> Table:
+    """The first row is a header unless it has a value where the payoffs are."""
+    headed = table.is_frame or not any(map(is_value, table.header[table.width // 2 :]))
+    return table if headed else table.headless()
 
 
-def _header_rows(sheet: Sheet) -> int:
-    return int(not any(map(is_value, sheet.row(0)[sheet.width // 2 :])))
+def _holds_words(table: Table, j: int) -> bool:
+    if is_value(table.columns[j].text(0)):
+        return False
+    distinct = table.columns[j].coded().distinct
+    return not any(is_value(cell) or is_missing(cell) for cell in distinct)
 
 
-def _sides(header: Sequence[str]) -> tuple[Sequence[int], Sequence[int]]:
-    """The columns of actions and of payoffs. Headers may put them in any order."""
-    players, paid = len(header) // 2, [j for j, name in enumerate(header) if is_payoff_name(name)]
-    paid = paid if len(paid) == players else list(range(players, 2 * players))
-    acting = [j for j in range(len(header)) if j not in paid]
-    order = named_after(*([header[j] for j in side] for side in (acting, paid)))
-    return acting, [paid[i] for i in order or range(players)]
-
-
-def coded(cells: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct cells in order of appearance, and each cell's index among them."""
-    index = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
-    return list(index), np.fromiter(map(index.__getitem__, cells), np.int64, len(cells))
-
-
-def drop_row_numbers(sheet: Sheet) -> None:
+def without_row_numbers(table: Table) -> Table:
     """pandas and R write a nameless first column, which cannot be a player's."""
-    if sheet.width % 2 and sheet.width > 3 and len(sheet) > 1 and not sheet.row(0)[0]:
-        named = sum(map(is_payoff_name, sheet.row(0))) == sheet.width // 2
-        worded = not any(is_value(x) or is_missing(x) for x in sheet.column(1, 1))
-        if (named or worded) and all(map(str.isdigit, sheet.column(0, 1))):
-            sheet.drop_first_column()
+    if table.width % 2 == 0 or table.width < 5 or not len(table) or table.header[0]:
+        return table
+    named = sum(map(names_payoffs, table.header)) == table.width // 2
+    if (named or _holds_words(table, 1)) and all(map(str.isdigit, table.columns[0].texts())):
+        return table.select(range(1, table.width))
+    return table
 
 
-def holds_profiles(sheet: Sheet) -> bool:
-    players, top = sheet.width // 2, _header_rows(sheet)
-    head, rows = sheet.row(0), len(sheet) - top
-    uneven = sheet.width % 2 and top and any(map(is_payoff_name, head))
-    if uneven and len(set(sheet.column(0, top))) < rows:
+def holds_profiles(table: Table) -> bool:
+    """Whether the rows are profiles, rather than a matrix's. What may be both is refused."""
+    players, odd = divmod(table.width, 2)
+    corner, paid = table.header[0], sum(map(names_payoffs, table.header))
+    if not 0 < players <= MOST_AXES or not (corner or table.index_levels > 1):
+        return False
+    if paid == players and not odd and len(table):
+        return True
+    if table.width < 3 or "\\" in corner or (table.is_frame and is_value(corner)):
+        return False
+    table = _with_rows(table)
+    if not len(table):
+        return False
+    headed, actors = any(table.header), max(2, players)
+    worded = any(_holds_words(table, j) for j in range(1, actors))
+    numbered = not worded and any(_lists_combinations(table, n, headed) for n in {2, actors})
+    repeated = paid > 0 and len(table.labels(0).distinct) < len(table)
+    if odd and (worded or numbered or repeated):
         raise InputError(
-            f"it has {sheet.width} columns, but profiles need one of actions and one of payoffs "
-            "for each player; if it is a matrix, give layout='matrix' (--layout matrix)"
+            f"it has {table.width} columns, but profiles need one of actions and one of payoffs "
+            f"for each player: {_RANK}; {_OR_MATRIX}"
         )
-    if sheet.width % 2 or players > MOST_AXES or not rows or not head[0]:
+    if not (worded or numbered):
         return False
-    if top and sum(map(is_payoff_name, head)) == players:
-        return True
-    if players < 2 or (top and "\\" in head[0]):
-        return False
-    actions = [set(sheet.column(k, top)) for k in range(players)]
-    if any(not any(is_value(x) or is_missing(x) for x in cells) for cells in actions[1:]):
-        return True
-    # Numbers can be actions too, and then each combination of them appears about once.
-    off = abs(math.prod(map(len, actions)) - rows)
-    if min(map(len, actions)) < 2 or off > top * max(1, rows // 10):
-        return False
-    if top and not off:
+    complete = math.prod(len(table.labels(j).distinct) for j in range(players)) == len(table)
+    if (worded or (headed and complete)) and not any(map(_MATCHUP.search, table.header)):
         return True
     raise InputError(
         "this may be a matrix, or a row for each action profile: give layout='matrix' or "
-        "'profiles' (--layout)"
+        f"'profiles' (--layout); {_RANK}"
     )
 
 
-def arranged(sheet: Sheet, top: int, codes: Sequence[Ints], actions: Any, values: Floats) -> Floats:
-    """(columns, n1, ..., nK) from a row of values for every profile."""
-    shape, order = list(map(len, actions)), np.lexsort(codes[::-1])
-    profiles = np.column_stack(codes)[order]
-    if (same := (profiles[1:] == profiles[:-1]).all(axis=1)).any():
-        first, again = top + order[same.argmax() :][:2]
-        raise sheet.error(again, None, f"this profile repeats that of {sheet.place(first)}")
-    if len(order) < math.prod(shape):
-        every = itertools.product(*map(range, shape))
-        lacking = next(
-            p for p, q in itertools.zip_longest(every, profiles.tolist()) if list(p) != q
-        )
-        labels = tuple(own[i] for own, i in zip(actions, lacking, strict=True))
-        raise InputError(f"no row has the profile {brief(labels)}")
-    return values[order].T.reshape(-1, *shape)
+def _lists_combinations(table: Table, count: int, headed: bool) -> bool:
+    """Whether the first columns' numbers could be keys, of which each row is one combination."""
+    keys = []
+    for j in range(count):
+        values = floats_or_none(table.columns[j])
+        if values is None or not 1 < len(np.unique(values)) < len(table):
+            return False
+        keys.append(values)
+    if len(np.unique(np.column_stack(keys), axis=0)) < len(table):
+        return False
+    combinations = math.prod(len(np.unique(values)) for values in keys)
+    if combinations == len(table):
+        return headed or table.width % 2 == 0 or len(table) > table.width
+    # Some are left out: a profile by mistake, or pairs that never met.
+    agents = len(np.unique(keys))
+    every_pair = count == 2 and agents > 3 and len(table) >= math.comb(agents, 2)
+    in_order = any((np.diff(values) >= 0).all() for values in keys)
+    one_short = combinations == len(table) + 1
+    return (headed or len(table) > 2 * table.width) and (every_pair or in_order or one_short)
 
 
-def read_profiles(sheet: Sheet) -> Game:
-    players, top = sheet.width // 2, _header_rows(sheet)
-    if sheet.width % 2 or players > MOST_AXES:
-        raise InputError(f"profiles need K actions and K payoffs, not {sheet.width} columns")
-    names = list(map(label_of, sheet.row(0))) if top else [""] * sheet.width
-    acting, paid = _sides(names)
-    payoffs = sheet.numbers(top, paid)
-    columns = [[unicodedata.normalize("NFC", x) for x in sheet.column(j, top)] for j in acting]
-    for j, cells in zip(acting, columns, strict=True):
-        for i in range(1, len(cells)) if j < max(acting) else ():  # as merged cells are saved
-            cells[i] = cells[i] or cells[i - 1]
-        if "" in cells:
-            raise sheet.error(top + cells.index(""), j, "an action is missing")
-    actions, codes = zip(*map(coded, columns), strict=True)
-    labels = [list(map(label_of, cells)) for cells in actions]
-    table = arranged(sheet, top, codes, labels, payoffs)
-    return Game(table, [names[j] for j in acting] if top else None, labels, sheet.title)
+def read_profiles(table: Table) -> Game:
+    if table.width % 2 or table.width > 2 * MOST_AXES:
+        raise InputError(f"profiles need K actions and K payoffs, not {table.width} columns")
+    table = _with_rows(table)
+    acting, paid = _sides(table.names)
+    payoffs = table.numbers(paid)
+    actions = [_actions(table, j, merged=j < max(acting)) for j in acting]
+    players = [table.names[j] for j in acting] if any(table.header) else None
+    labels = [column.distinct for column in actions]
+    return Game(_arranged(table, actions, payoffs), players, labels, table.title)
 
 
-def profile_rows(game: Game) -> Iterator[list[Any]]:
+def _sides(header: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The columns of actions and of payoffs. Headers may put them in any order."""
+    players = len(header) // 2
+    paid = [j for j, name in enumerate(header) if names_payoffs(name)]
+    if len(paid) != players:
+        paid = list(range(players, 2 * players))
+    acting = [j for j in range(len(header)) if j not in paid]
+    order = named_after([header[j] for j in acting], [header[j] for j in paid])
+    return acting, [paid[i] for i in order or range(players)]
+
+
+def _actions(table: Table, j: int, merged: bool) -> Coded:
+    """A player's actions. A `merged` cell is saved as its value, and then empty cells."""
+    cells, (distinct, codes) = table.columns[j].coded(), table.labels(j)
+    if "" not in cells.distinct:
+        return Coded(distinct, codes)
+    empty = cells.codes == cells.distinct.index("")
+    if empty[0] or not merged:
+        raise table.error(int(empty.argmax()), j, "an action is missing")
+    last_filled = np.maximum.accumulate(np.where(empty, 0, np.arange(len(codes))))
+    used, codes = np.unique(codes[last_filled], return_inverse=True)
+    return Coded([distinct[code] for code in used], codes)
+
+
+def _arranged(table: Table, actions: Sequence[Coded], payoffs: Floats) -> Floats:
+    """(K, n1, ..., nK) from a row of payoffs for every profile."""
+    shape = [len(column.distinct) for column in actions]
+    codes = [column.codes for column in actions]
+    if math.prod(shape) == len(payoffs):
+        rows = np.full(len(payoffs), -1)
+        rows[np.ravel_multi_index(codes, shape)] = np.arange(len(payoffs))
+        if rows.min() >= 0:
+            return payoffs[rows].T.reshape(-1, *shape)
+    seen: dict[tuple[int, ...], int] = {}
+    for i, profile in enumerate(zip(*(column.tolist() for column in codes), strict=True)):
+        if seen.setdefault(profile, i) != i:
+            raise table.error(i, None, f"this profile repeats that of {table.place(seen[profile])}")
+    lacking = next(x for x in itertools.product(*map(range, shape)) if x not in seen)
+    labels = tuple(column.distinct[code] for column, code in zip(actions, lacking, strict=True))
+    raise InputError(f"no row has the profile {brief(labels)}")
+
+
+def profile_rows(game: Game) -> Iterator[Sequence[str | float]]:
     if any(len(set(labels)) < len(labels) for labels in game.actions):
         raise InputError("a row for each profile needs distinct labels for a player's actions")
     yield [*game.players, *(f"{name} payoff" for name in game.players)]

@@ -15,7 +15,8 @@ from hannan.base.limits import require_memory
 from hannan.formats.numbers import number
 from hannan.games.finite.game import MOST_AXES
 
-_WORD, _PIECE = re.compile(r"\S+"), 2**16
+_WORD = re.compile(r"\S+")
+_PIECE = 2**16  # characters
 
 
 def error_at(text: str, position: int, problem: str) -> InputError:
@@ -48,10 +49,12 @@ def numbers_from(text: str, start: int, count: int, what: str) -> Floats:
     """Exactly `count` finite numbers, from `start` to the end."""
     cuts = [start]
     while cuts[-1] < len(text):  # pieces that fit the cache convert twice as fast
-        word = _WORD.match(text, cut := cuts[-1] + _PIECE)
+        cut = cuts[-1] + _PIECE
+        word = _WORD.match(text, cut)
         cuts.append(word.end() if word else cut)
     values = np.concatenate([[], *(_numbers(text[a:b]) for a, b in itertools.pairwise(cuts))])
-    if not (good := np.isfinite(values)).all():
+    good = np.isfinite(values)
+    if not good.all():
         raise word_error(text, start, int(good.argmin()), "is not a finite number")
     if len(values) > count:
         raise word_error(text, start, count, f"is more than the {count:,} {what} declared")

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hannan.base import inputs
 from hannan.base.errors import InputError, brief
-from hannan.base.paths import about, read_text
+from hannan.base.paths import about
 from hannan.dynamics.play import begin
+from hannan.formats.text import read_text
 from hannan.saving.archive import fingerprint
 from hannan.studies.cells import Terms, code_stamp
 from hannan.studies.entries import (

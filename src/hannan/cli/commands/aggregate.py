@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+import hannan as hn
+from hannan.cli.aggregating import forecasts_of, priors_of, settings_of
 from hannan.cli.files import FigureFile, InputFile, StateFile, TableFile
-from hannan.cli.options import add_reading, whole
-from hannan.cli.outcome import Outcome
+from hannan.cli.options import whole
+from hannan.cli.outcome import Outcome, write_history
+from hannan.cli.reading import add_reading
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -51,13 +54,21 @@ def add_options(command: ArgumentParser) -> None:
         metavar="FILE",
         help="write the forecasts and weights as a table",
     )
-    add_reading(command, game=False)(
-        "--dates", choices=["dmy", "mdy"], help="the order of day and month"
-    )
+    add_beside = add_reading(command)
+    add_beside("--dates", choices=["dmy", "mdy", "ymd"], help="the order of day, month and year")
+    add_beside("--time", action="append", metavar="COLUMN", help="what dates or numbers the rounds")
     add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
-    from hannan.cli import aggregating
+    if options.state:
+        from hannan.cli import daily_job
 
-    return aggregating.run(options)
+        return daily_job.run(options)
+    data = forecasts_of(options, options.dates)
+    experts = data.experts or ()
+    priors = priors_of(options, experts)
+    prior = [priors.get(name, 1.0) for name in experts]
+    fit = hn.aggregate(data, prior=prior, **settings_of(options))
+    write_history(fit, options)
+    return Outcome(fit)

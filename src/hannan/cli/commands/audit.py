@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import PurePath
 
 import hannan as hn
 from hannan.base.errors import InputError
-from hannan.base.paths import about
 from hannan.cli.files import FigureFile, InputFile, TableFile
-from hannan.cli.options import add_game
-from hannan.cli.outcome import Outcome, game_of, write_history
+from hannan.cli.outcome import Outcome, write_history
+from hannan.cli.reading import add_game, game_of, reading_of
+
+_TEXT = (".csv", ".tsv", ".txt")
+_BINARY = (".xlsx", ".xlsm", ".parquet", ".npy", ".npz")
+_USED_BY = {
+    "decimal": (*_TEXT, ".xlsx", ".xlsm", ".parquet"),
+    "encoding": (*_TEXT, ".nfg"),
+    "separator": _TEXT,
+}
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -31,23 +39,32 @@ def add_options(command: ArgumentParser) -> None:
         action="store_true",
         help="LOG is a distribution: a matrix, or a row for each profile with its probability last",
     )
+    add("--header", choices=["yes", "no"], help="whether LOG's first row names its columns")
     add("--log-sheet", metavar="NAME", help="the sheet of LOG's workbook")
     add("--output", type=TableFile, metavar="FILE", help="write the regrets over time as a table")
     add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
-    from hannan.formats.logs import actions_in, distribution_in
-
-    reading = {"sheet": options.log_sheet, "decimal": options.decimal}
-    if not any(mark in options.game.lower() for mark in (".csv", ".tsv", ".txt", ".xlsx")):
-        options.decimal = None  # it is meant for the log
+    reading = reading_of(options) | {"sheet": options.log_sheet}
+    _share_out(options, reading)
     game = game_of(options)
     if options.distribution:
-        if options.plot or options.output:
-            raise InputError("a distribution has no history to plot or write")
-        with about(options.log) as path:
-            return Outcome(hn.check(game, distribution_in(game, path, options.by, **reading)))
-    result = hn.audit(game, actions_in(game, options.log, options.by, **reading))
+        if options.plot or options.output or options.header:
+            raise InputError("--plot, --output and --header are for a log, not a distribution")
+        joint = hn.read_distribution(game, options.log, by=options.by, **reading)
+        return Outcome(hn.check(game, joint))
+    header = None if options.header is None else options.header == "yes"
+    result = hn.audit(game, hn.read_log(game, options.log, by=options.by, header=header, **reading))
     write_history(result, options)
     return Outcome(result)
+
+
+def _share_out(options: Namespace, for_log: dict[str, str | None]) -> None:
+    """Give each option to the files that can use it. If neither can, the log's reader says so."""
+    game, log = (PurePath(name).suffix.lower() for name in (options.game, options.log))
+    for name, suffixes in _USED_BY.items():
+        if game not in suffixes:
+            setattr(options, name, None)
+        elif log in _BINARY and log not in suffixes:
+            for_log[name] = None

@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 import hannan as hn
-from hannan.base.paths import about
 from hannan.cli.files import FigureFile, InputFile, TableFile
-from hannan.cli.options import add_labels, add_reading, whole
-from hannan.cli.outcome import Outcome, write_table
+from hannan.cli.options import whole
+from hannan.cli.outcome import Outcome
+from hannan.cli.reading import add_labels, add_reading, reading_of
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -30,20 +30,18 @@ def add_options(command: ArgumentParser) -> None:
     )
     add("--seed", type=whole, metavar="N", help="fixes the draws")
     add("--output", type=TableFile, metavar="FILE", help="write each round's strategy as a table")
-    add_labels(add_reading(command, game=False))
+    add_labels(add_reading(command))
     add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
 def run(options: Namespace) -> Outcome:
-    from hannan.dynamics.solo import checked_bounds, require_within
-    from hannan.formats.series import read_numbers
-
-    with about(options.losses) as path:
-        table = read_numbers(path, options.labels, sheet=options.sheet, decimal=options.decimal)
-        require_within(table.values, checked_bounds(options.bounds), table.place)
-    result = hn.replay(options.learner, table.values, seed=options.seed, bounds=options.bounds)
+    bounds = options.bounds
+    losses = hn.read_losses(
+        options.losses, bounds=bounds, labels=options.labels, **reading_of(options)
+    )
+    result = hn.replay(options.learner, losses.values, seed=options.seed, bounds=bounds)
     if options.output:
-        write_table(options.output, table.columns, (row.tolist() for row in result.strategies))
+        hn.write_table(result.strategies, options.output, columns=losses.actions)
     if options.plot:
         result.plot(options.plot)
     return Outcome(result)

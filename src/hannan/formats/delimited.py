@@ -1,0 +1,137 @@
+"""Text whose cells are parted by commas, semicolons, tabs, bars or spaces."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice
+from hannan.base.limits import require_memory
+from hannan.formats.numbers import is_value
+from hannan.formats.outline import COMMENT, Outline, Row
+from hannan.formats.table import Table
+
+SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}  # the first wins a tie
+
+_SMALL = 2**15  # characters, below which importing Arrow would cost more than it saves
+_END_LINES = 20  # at each end of a text, which show its separator, titles and notes
+_EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?[;,]*(?=\n)')
+_QUOTED = r'(?<![^\s,;|])"(?:[^"]|"")*+"'
+_BRACKETED = r'(?<![^\s,;|])\([^()"\n]{1,200}\)(?![^\s,;|])'
+_SPACED_PAIR = r"(?<!\S)[-\d.%/]++, ++[-\d.%/]++(?!\S)"
+_END = "\uffff"  # no character, so it can mark where the text ends
+
+
+def read_delimited(text: str, separator: str | None = None) -> Table:
+    if separator is not None:
+        named = SEPARATORS | {mark: mark for mark in SEPARATORS.values()}
+        separator = named[choice("separator", separator, named)]
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], separator or hint[1]
+    head_end, tail_start = _ends(text)
+    head, tail = text[:head_end], text[tail_start:]
+    separator = separator or _separator_of(head + tail)
+    if len(text) > _SMALL and head_end < tail_start:
+        with suppress(InputError):  # then the rows are read one by one, to say what is wrong
+            return _in_bulk(text, head, tail, separator)
+    require_memory(70 * text.count(separator) + 200 * text.count("\n"), "reading this table")
+    return Outline(_rows(text, separator), separator).table()
+
+
+def _ends(text: str) -> tuple[int, int]:
+    """Where the first few lines end, and the last few start."""
+    head_end, tail_start = 0, len(text)
+    for _ in range(_END_LINES):
+        head_end = text.find("\n", head_end) + 1 or len(text)
+        tail_start = text.rfind("\n", 0, max(tail_start - 1, 0)) + 1
+    return head_end, max(head_end, tail_start)
+
+
+def _in_bulk(text: str, head: str, tail: str, separator: str) -> Table:
+    """The outline comes from the two ends of the text, and Arrow parts the rows in between."""
+    from hannan.formats.arrow import read_body
+
+    tail_line = text.count("\n", 0, len(text) - len(tail)) + 1
+    upper, lower = _rows(head, separator), _rows(tail, separator, tail_line)
+    outline = Outline(upper + lower, separator)
+    if not outline.top + 1 < len(upper) < outline.end or tail.count('"') % 2:
+        raise InputError("the ends of the text do not show the table")
+    first, last = outline.rows[outline.top + 1].line, outline.rows[outline.end - 1].line
+    start = len(head) - len(head.split("\n", first - 1)[-1])
+    after = tail.split("\n", last - tail_line + 1)[last - tail_line + 1 :]
+    stop = len(text) - len("".join(after))
+    return outline.table(read_body(text[start:stop], separator, outline.width, first, last))
+
+
+def _rows(text: str, separator: str, first_line: int = 1) -> list[Row]:
+    if "(" in text or (separator == " " and ", " in text):
+        whole = [_QUOTED, _BRACKETED, _SPACED_PAIR] if separator == " " else [_QUOTED, _BRACKETED]
+        text = re.sub("|".join(whole), _in_quotes, text)
+    if separator == " " and '"' not in text:
+        text = text.replace("\t", " ")
+    lines = io.StringIO(f"{text}\n{_END}", newline="\n")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, line = [], first_line
+    try:
+        for cells in reader:
+            if separator == " " and cells and not cells[-1]:
+                cells.pop()
+            cells = list(map(str.strip, cells))
+            if any(cells):
+                rows.append(Row(line, cells))
+            line = first_line + reader.line_num
+    except csv.Error:
+        raise InputError(f"line {line}: a cell is too long, or a quote never closes") from None
+    if rows[-1].cells != [_END]:
+        raise InputError(f"line {rows[-1].line}: a quote opens and never closes")
+    return rows[:-1]
+
+
+def _in_quotes(cell: re.Match[str]) -> str:
+    """A pair such as (3, 1) is one cell, even where it was typed without quotes."""
+    return cell[0] if cell[0].startswith('"') else f'"{cell[0]}"'
+
+
+def _separator_of(sample: str) -> str:
+    """The mark that parts the most lines into the same number of cells."""
+    if '"' in sample or "(" in sample:
+        sample = re.sub(f"{_QUOTED}|{_BRACKETED}", "0", sample)
+    lines = [line.strip(" ") for line in sample.split("\n") if not line.startswith(COMMENT)]
+    lines = list(filter(str.strip, lines))
+    votes = {mark: _agreeing(line.count(mark) + 1 for line in lines) for mark in "\t;|,"}
+    best = max(votes, key=votes.__getitem__)
+    # Titles and labels have spaces too, so these must part the lines that have the best mark.
+    marked = [line for line in lines if best in line] or lines
+    spaced = [line for line in marked if len(_words(line)) > 1]
+    if not votes[best]:
+        return " " if 2 * len(spaced) >= len(lines) else ","
+    unmarked = [line for line in lines if best not in line and is_value(line.split()[-1])]
+    if _agreeing(len(line.split()) for line in unmarked) > votes[best]:
+        return " "  # the mark is only in titles or notes
+    if best != "," or 2 * len(spaced) <= len(marked):
+        return best
+    if all(is_value(cell.strip()) for line in marked for cell in line.split(",")[1:]):
+        raise InputError(
+            f"commas or spaces may part the cells of {brief(spaced[0])}: give separator=',' or "
+            "'space' (--separator)"
+        )
+    return " "
+
+
+def _agreeing(widths: Iterable[int]) -> int:
+    """How many lines have the commonest number of cells, other than one."""
+    return max(Counter(width for width in widths if width > 1).values(), default=0)
+
+
+def _words(line: str) -> list[str]:
+    """What spaces part a line into, or nothing if that leaves a mark outside any value."""
+    if " " not in line:
+        return []
+    words = re.sub(r", +", ",", line).split()
+    marked = (word for word in words if "," in word or ";" in word or "|" in word)
+    return words if all(map(is_value, marked)) else []

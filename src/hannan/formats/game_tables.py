@@ -1,0 +1,55 @@
+"""Games in tables: which layout a table has, and which a game is written in."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Unpack
+
+from hannan.base.errors import InputError
+from hannan.base.inputs import choice
+from hannan.formats import matrices, profiles
+from hannan.formats.rows import write_rows
+from hannan.formats.sources import Reading, read_table
+from hannan.formats.table import Table
+from hannan.games.finite.table import Game
+
+LAYOUTS = ("matrix", "pairs", "profiles")
+
+
+def read(
+    path: Path,
+    *,
+    layout: str | None = None,
+    labels: str | None = None,
+    symmetric: bool = False,
+    **reading: Unpack[Reading],
+) -> Game:
+    return game_in(read_table(path, **reading), layout, labels, symmetric)
+
+
+def game_in(table: Table, layout: str | None, labels: str | None, symmetric: bool) -> Game:
+    if layout is not None:
+        choice("layout", layout, LAYOUTS)
+    if symmetric and layout in ("pairs", "profiles"):
+        raise InputError(f"symmetric is not for layout {layout!r}")
+    if layout == "profiles" and labels:
+        raise InputError("labels is not for layout 'profiles'")
+    if layout == "profiles" or not (layout or labels or symmetric):
+        listed = profiles.without_row_numbers(table)
+        if layout or profiles.holds_profiles(listed):
+            return profiles.read_profiles(listed)
+    if layout is None:
+        matrices.require_one_matrix(table)
+    table, row_player = matrices.without_row_player(table)
+    if layout == "pairs" or (not (layout or symmetric) and matrices.holds_pairs(table)):
+        return matrices.read_pairs(table, labels, row_player)
+    return matrices.read_matrix(table, labels, symmetric, row_player)
+
+
+def write(game: Game, path: Path, *, layout: str | None = None) -> None:
+    if layout is None and matrices.fits_matrix(game):
+        layout = "matrix" if matrices.is_zero_sum(game) else "pairs"
+    if choice("layout", layout or "profiles", LAYOUTS) == "profiles":
+        write_rows(path, profiles.profile_rows(game))
+    else:
+        write_rows(path, matrices.matrix_rows(game, pairs=layout == "pairs"))

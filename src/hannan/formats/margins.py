@@ -1,0 +1,152 @@
+"""Whether a matrix has labels in its first row, its first column, both or neither."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.base.arrays import Floats
+from hannan.base.errors import InputError, brief
+from hannan.base.inputs import choice
+from hannan.formats.cells import Cells, TextCells
+from hannan.formats.numbers import counts_from, is_missing, is_value
+from hannan.formats.table import HEADER, Table, floats_or_none
+
+SAY_WHICH = "say which have labels, as labels='none', 'rows', 'columns' or 'both' (--labels)"
+MEND_OR_SAY = f"mend it, or {SAY_WHICH}"
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+_HEADS_LABELS = re.compile(r"(?i)(name|label|action|strategy|player|price|bid|quantity)s?")
+
+
+class Margins(NamedTuple):
+    """Whether the columns have labels on `top`, and the rows on the `left`."""
+
+    top: bool
+    left: bool
+
+    def body(self, table: Table) -> Table:
+        """The cells that are not labels."""
+        inside = table.select(range(1, table.width)) if self.left else table
+        return inside if self.top else inside.headless()
+
+    def row_labels(self, table: Table) -> list[str] | None:
+        if not self.left:
+            return None
+        cells = table.columns[0].texts()
+        return list(map(table.label, cells if self.top else [table.header[0], *cells]))
+
+
+LABELS = {
+    "none": Margins(False, False),
+    "columns": Margins(True, False),
+    "rows": Margins(False, True),
+    "both": Margins(True, True),
+}
+
+
+class _Edge(Enum):
+    """What the first row or column holds, apart from the corner and from gaps."""
+
+    WORDS = auto()
+    VALUES = auto()
+    MIXED = auto()
+
+
+def margins_of(
+    table: Table, labels: str | None, is_entry: Callable[[str], bool] = is_value
+) -> Margins:
+    """The margins that the user gave, or the only ones that fit. `is_entry` knows an inner cell."""
+    if labels is not None:
+        return LABELS[choice("labels", labels, LABELS)]
+    corner = table.header[0]
+    head, side = TextCells(table.header[1:]), table.columns[0]
+    if table.index_levels or ("\\" in corner and len(head) and len(side)):
+        return LABELS["both"]
+    top, left = _edge(head, is_entry), _edge(side, is_entry)
+    if top is left is _Edge.WORDS:
+        return LABELS["both"]
+    if table.is_frame and corner and (is_entry(corner) or not len(head)):
+        return Margins(True, left is _Edge.WORDS)
+    if not _is_word(corner, is_entry) and corner:
+        require_no_numbered_header(table, SAY_WHICH)
+        return LABELS["none"]
+    if not len(side) and top is not _Edge.VALUES:
+        raise InputError("it holds labels, but no numbers")
+    if not (len(head) and len(side)):
+        return Margins(top=len(side) > 0, left=len(head) > 0)
+    if not corner and _Edge.WORDS in (top, left):
+        return LABELS["both"]
+    if _Edge.WORDS not in (top, left):
+        same = len(head) == len(side) and head.texts() == side.texts()
+        if same or all(_is_scale(cells, least=2 if corner else 3) for cells in (head, side)):
+            return LABELS["both"]
+        raise table.error(HEADER, 0, f"{brief(corner)} is not a number: {MEND_OR_SAY}")
+    # A word in the corner is one of the labels, or stands over labels that are numbers.
+    words, numbers = (head, side) if top is _Edge.WORDS else (side, head)
+    if _may_be_labels(numbers, corner, words):
+        which = "column" if top is _Edge.WORDS else "row"
+        raise InputError(f"the first {which} may be labels or numbers: {SAY_WHICH}")
+    return Margins(top is _Edge.WORDS, left is _Edge.WORDS)
+
+
+def require_no_numbered_header(table: Table, cure: str) -> None:
+    """pandas heads nameless columns 0, 1, 2, ..., which could as well be a row of data."""
+    # Two rows of two would leave a player one action, which nobody means.
+    if counts_from(0, table.header) and len(table) > (1 if table.width <= 2 else 0):
+        row = ", ".join(table.header[:3])
+        raise table.error(HEADER, None, f"the row {row} may number the columns, or be data: {cure}")
+
+
+def _is_word(cell: str, is_entry: Callable[[str], bool]) -> bool:
+    return not (is_entry(cell) or is_missing(cell) or _SPREADSHEET_ERROR.fullmatch(cell))
+
+
+def _edge(cells: Cells, is_entry: Callable[[str], bool]) -> _Edge:
+    if len(cells) and is_entry(cells.text(0)) and floats_or_none(cells) is not None:
+        return _Edge.VALUES
+    distinct = cells.coded().distinct
+    if not any(_is_word(cell, is_entry) for cell in distinct):
+        return _Edge.VALUES
+    return _Edge.MIXED if any(map(is_entry, distinct)) else _Edge.WORDS
+
+
+def _steps(cells: Cells) -> Floats | None:
+    """The differences between numbers that rise throughout."""
+    values = floats_or_none(cells)
+    if values is None or not (np.abs(values) < 1e100).all():
+        return None
+    steps = np.diff(values)
+    return steps if (steps > 0).all() else None
+
+
+def _is_scale(cells: Cells, least: int) -> bool:
+    """Whether cells count from 0 or 1, or at `least` so many rise in equal steps."""
+    steps = _steps(cells)
+    if steps is None:
+        return False
+    counted = cells.text(0) in ("0", "1") and bool((steps == 1).all())
+    # Thirds and the like are rounded where they are typed.
+    return counted or (len(cells) >= least and np.allclose(steps, steps[:1], rtol=0.02))
+
+
+def _may_be_labels(numbers: Cells, corner: str, words: Cells) -> bool:
+    """Whether a margin of numbers could be actions, such as prices."""
+    if len(numbers) < 2:
+        return False
+    if _HEADS_LABELS.fullmatch(corner):
+        return True
+    if len(words) < 2 or _is_series([corner, *words.texts()]):
+        return False
+    if _steps(numbers) is None:
+        return False
+    return _is_scale(numbers, least=3) or all(map(str.isdecimal, numbers.coded().distinct))
+
+
+def _is_series(names: Sequence[str]) -> bool:
+    """Whether names run A, B, C or s1, s2, s3, so that the first is one of them."""
+    stem, first = names[0][:-1], ord(names[0][-1])
+    return all(name == stem + chr(first + i) for i, name in enumerate(names[:3]))
