@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 
 import hannan as hn
 from hannan.cli.files import FigureFile, InputFile, TableFile
@@ -36,12 +37,14 @@ def add_options(command: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Outcome:
     bounds = options.bounds
-    losses = hn.read_losses(
+    losses = import_module("hannan.formats.losses").read_losses(
         options.losses, bounds=bounds, labels=options.labels, **reading_of(options)
     )
     result = hn.replay(options.learner, losses.values, seed=options.seed, bounds=bounds)
     if options.output:
-        hn.write_table(result.strategies, options.output, columns=losses.actions)
+        import_module("hannan.formats.rows").write_table(
+            result.strategies, options.output, columns=losses.actions
+        )
     if options.plot:
         result.plot(options.plot)
     return Outcome(result)
