@@ -1,178 +1,188 @@
 """One Nash equilibrium of a general game: follow the logit path, and finish by Newton's method.
 
-The path solves y = prior + precision * payoffs(softmax(y)) as the precision grows from 0. A
-random prior makes it generic, so it never forks, and its end is a Nash equilibrium.
+The path solves logits = prior + precision * gains(softmax(logits)) as the precision grows from 0.
+A random prior makes it generic, so it never forks, and its end is a Nash equilibrium.
 """
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from hannan.base.arrays import Floats
-from hannan.equilibria.checking import product
-from hannan.equilibria.search import Candidate, Search, cleaned
+from hannan.base.arrays import Floats, Ints
+from hannan.equilibria.lp.factors import Factors, factored
+from hannan.equilibria.lp.work import Work
+from hannan.equilibria.search import Search
+from hannan.equilibria.solvers.indifference import Payoffs, indifferent, mended, payoffs_of
 from hannan.games.finite.game import FiniteGame
-from hannan.games.finite.table import Game
 
 MOST_ACTIONS = 4000  # of all players together
-_ATTEMPTS, _MOST_STEPS = 6, 200_000
+_ATTEMPTS, _MOST_STEPS, _MOST_CORRECTIONS = 6, 200_000, 8
+_MOST_PRECISION = 1e14  # past this, rounding decides between actions
+_NEGLIGIBLE = 1e-5  # an action's effect on others' logits, below which Newton's method ignores it
 
 
-class Payoffs:
-    """Every action's payoff, with a range of 1, as a function of all mixtures end to end."""
+class _Point(NamedTuple):
+    """A place near the path.
 
-    def __init__(self, game: FiniteGame) -> None:
-        self.game, self.ends = game, np.cumsum([0, *game.shape])
-        self.starts, self.owner = self.ends[:-1], np.repeat(np.arange(len(game.shape)), game.shape)
-        self.parts = list(itertools.starmap(slice, itertools.pairwise(self.ends)))
-        low, high = game.limits
-        self.spans = np.where(high > low, high - low, 1.0)
-        self.tables = []
-        if isinstance(game, Game):
-            self.tables = [
-                np.ascontiguousarray(game.faced_by(k).T) / s for k, s in enumerate(self.spans)
-            ]
+    Attributes:
+        position: The logits, and last the stage, which is log(1 + precision / its unit).
+        p: The mixtures that the logits give.
+        gains: What each action gains against those.
+        miss: How far each logit is from what the path asks.
+    """
 
-    def softmax(self, y: Floats) -> Floats:
-        weights = np.exp(np.maximum(y - np.maximum.reduceat(y, self.starts)[self.owner], -300))
-        return weights / np.add.reduceat(weights, self.starts)[self.owner]
+    position: Floats
+    p: Floats
+    gains: Floats
+    miss: Floats
 
-    def _batch(self, profiles: Floats) -> Floats:
-        answers = self.game.action_payoffs([profiles[:, own] for own in self.parts])
-        return np.hstack(answers) / self.spans[self.owner]
-
-    def at(self, p: Floats) -> Floats:
-        if not self.tables:
-            return self._batch(p[None])[0]
-        answers = []
-        for k, table in enumerate(self.tables):
-            for own in reversed(self.parts[:k] + self.parts[k + 1 :]):
-                table = table.reshape(-1, own.stop - own.start) @ p[own]
-            answers.append(table.ravel())
-        return np.concatenate(answers)
-
-    def slopes(self, p: Floats) -> Floats:
-        """Entry (i, j) is what action i pays if j's owner plays j; 0 between one player's own."""
-        same = self.owner[:, None] == self.owner
-        if not self.tables:
-            return np.where(same, 0.0, self._batch(np.where(same, np.eye(len(p)), p)).T)
-        slopes = np.zeros(same.shape)
-        for k, table in enumerate(self.tables):
-            others, n = self.parts[:k] + self.parts[k + 1 :], len(table)
-            while others:
-                last = others.pop()
-                pair = table = table.reshape(n, -1, last.stop - last.start)
-                for own in others:
-                    pair = p[own] @ pair.reshape(n, own.stop - own.start, -1)
-                slopes[self.parts[k], last] = pair.reshape(n, -1)
-                table = table.reshape(-1, last.stop - last.start) @ p[last]
-        return slopes
-
-    def candidate(self, p: Floats, method: str) -> Candidate:
-        u = self.at(p)
-        gains = np.maximum.reduceat(u, self.starts) - np.add.reduceat(p * u, self.starts)
-        return Candidate(product(p[own] for own in self.parts), method, float(gains.max()))
+    @property
+    def stage(self) -> float:
+        return float(self.position[-1])
 
 
-def _finish(payoffs: Payoffs, p: Floats, support: Any) -> Floats:
-    """Newton's method for indifference on a support, dropping weights that turn negative."""
-    p, players = p * support, len(payoffs.parts)
-    for _ in range(8):
-        on = np.flatnonzero(support)
-        members = (payoffs.owner[on, None] == np.arange(players)).astype(float)
-        p[on] /= members @ (p[on] @ members)
-        u, slopes = payoffs.at(p)[on], payoffs.slopes(p)[np.ix_(on, on)]
-        excess = u - members @ ((p[on] * u) @ members)
-        if np.abs(excess).max() < 1e-15:
-            break
-        system = np.block([[slopes, members], [members.T, np.zeros((players, players))]])
-        step = np.linalg.lstsq(system, np.append(-excess, np.zeros(players)), rcond=1e-11)[0]
-        p[on] = np.maximum(p[on] + step[:-players], 0)
-        support = p > 0
-        if np.abs(step).max() > 2 or not np.add.reduceat(p, payoffs.starts).all():
-            break
-    return np.concatenate([cleaned(p[own]) for own in payoffs.parts])
+class _Linearization(NamedTuple):
+    """Newton's equations at a point. Only `active` coordinates move any other: the rest follow.
+
+    Attributes:
+        active: The actions that matter, and last the stage.
+        effects: For each active coordinate, its effect on every logit.
+        factors: The equations among the active coordinates.
+        leverage: The most that each action moves a payoff, and at least 1.
+    """
+
+    active: Ints
+    effects: Floats
+    factors: Factors
+    leverage: Floats
+
+    def metric(self, p: Floats) -> Floats:
+        """Each coordinate's weight in a squared length: a logit counts as it moves payoffs."""
+        return np.append(np.minimum(p * self.leverage, 1.0), 1.0)
+
+    def move(self, miss: Floats, ahead: float) -> Floats:
+        """The move that cancels `miss`, and goes `ahead` along the heading."""
+        move = np.append(-miss, ahead)
+        active_move = self.factors.solve(move[self.active])
+        move[:-1] += active_move @ self.effects
+        move[self.active] = active_move
+        return move
+
+
+class _Path:
+    """The path from one prior. With less `care`, from 1 down, its steps are shorter."""
+
+    def __init__(self, payoffs: Payoffs, prior: Floats, care: float) -> None:
+        self.payoffs, self.prior, self.care = payoffs, prior, care
+        # The largest payoffs tell first, so they set the unit of precision.
+        self.unit = float((payoffs.spans / payoffs.ranges).min())
+
+    def follow(self) -> Search:
+        point = self._point(np.append(self.prior, 0.0))
+        no_miss = np.zeros(len(self.prior))
+        yield None
+        linear = yield from self._linearized(point, heading=np.append(no_miss, 1.0))
+        tangent, orientation = linear.move(no_miss, 1.0), linear.factors.is_positive
+        step, milestone = 0.3, 2.0
+        for _ in range(_MOST_STEPS):
+            tangent /= math.sqrt(tangent**2 @ linear.metric(point.p))
+            guess = self._predicted(point, step * tangent)
+            linear = yield from self._linearized(guess, heading=tangent * linear.metric(point.p))
+            corrected = None
+            if linear.factors.is_positive == orientation:  # or else it has jumped to another branch
+                corrected = self._corrected(guess, point, linear, step)
+            if corrected is None:
+                step /= 2
+                if step < 1e-8:
+                    return
+                continue
+            point, first_correction = corrected
+            tangent = linear.move(no_miss, 1.0)
+            if first_correction < 0.08 * self.care * step:
+                step = min(1.5 * step, 1.0)
+            if point.stage > milestone:
+                milestone = point.stage + 0.4
+                yield from self._candidates(point.p)
+                if self._precision(point.stage) > _MOST_PRECISION:
+                    return
+
+    def _precision(self, stage: float) -> float:
+        return self.unit * math.expm1(stage)
+
+    def _point(self, position: Floats) -> _Point:
+        logits, precision = position[:-1], self._precision(position[-1])
+        p = np.exp(np.maximum(logits - self.payoffs.tops(logits), -300))
+        p /= self.payoffs.totals(p)
+        gains = self.payoffs.gains(p)
+        return _Point(position, p, gains, logits - self.prior - precision * gains)
+
+    def _predicted(self, point: _Point, move: Floats) -> _Point:
+        position = point.position + move
+        # Unplayed actions' logits are linear in the precision, not in the stage.
+        curve = self.unit * math.exp(point.stage) * (math.expm1(move[-1]) - move[-1])
+        unplayed = 1 / (1 + math.exp(point.stage) * point.p)
+        position[:-1] += curve * point.gains * unplayed
+        return self._point(position)
+
+    def _linearized(self, point: _Point, heading: Floats) -> Work[_Linearization]:
+        payoffs, p, growth = self.payoffs, point.p, math.exp(point.stage)
+        actions = np.flatnonzero(growth * p > _NEGLIGIBLE * self.care**4)
+        owners, weights = payoffs.owner[actions], p[actions, None]
+        # From payoffs to gains, and then from weights to logits.
+        slopes = yield from payoffs.slopes(p, actions)
+        slopes -= payoffs.totals(slopes * p)
+        slopes -= (owners[:, None] == payoffs.owner) * point.gains[actions, None]
+        leverage = np.ones(len(p))
+        leverage[actions] = np.abs(slopes).max(axis=1, initial=1.0)
+        yield None
+        firsts = np.searchsorted(actions, payoffs.starts)
+        slopes -= np.add.reduceat(slopes * weights, firsts)[owners]
+        slopes *= self._precision(point.stage) * weights
+        effects = np.vstack([slopes, self.unit * growth * point.gains])
+        yield None
+
+        active = np.append(actions, len(p))
+        system = np.eye(len(active), order="F")
+        system[:-1] -= effects[:, actions].T
+        system[-1] = heading[active]
+        factors = yield from factored(system)
+        return _Linearization(active, effects, factors, leverage)
+
+    def _corrected(
+        self, guess: _Point, before: _Point, linear: _Linearization, step: float
+    ) -> tuple[_Point, float] | None:
+        """The point of the path near a guess, and the first move's length; None if it is far."""
+        lengths = []
+        longest = 0.3 * self.care * max(step, 1e-4)
+        for _ in range(_MOST_CORRECTIONS):
+            move = linear.move(guess.miss, 0.0)
+            lengths.append(math.sqrt(move**2 @ linear.metric(np.maximum(before.p, guess.p))))
+            if not lengths[-1] < longest:
+                return None
+            guess = self._point(guess.position + move)
+            if lengths[-1] < 1e-4 * self.care * step + 1e-15 * self._precision(guess.stage):
+                return (guess, lengths[0]) if guess.stage >= 0 else None
+            longest = lengths[-1] / 2
+        return None
+
+    def _candidates(self, p: Floats) -> Search:
+        for cut in 0.02, 1e-4, 1e-9:
+            settled = yield from indifferent(self.payoffs, p, p > cut * self.payoffs.tops(p))
+            yield self.payoffs.candidate(settled, "logit path")
+        yield self.payoffs.candidate(p, "logit path")
 
 
 def logit_path(game: FiniteGame, start: Sequence[Floats] | None) -> Search:
-    payoffs, rng = Payoffs(game), np.random.default_rng(0)
+    """Try Newton's method from the start, and then paths from ever more scattered priors."""
+    yield None
+    payoffs, rng = payoffs_of(game), np.random.default_rng(0)
+    yield None
     if start is not None:
-        p = np.concatenate(start)
-        yield payoffs.candidate(_finish(payoffs, p, p > 1e-9), "Newton's method")
+        yield from mended(game, start)
     for attempt in range(_ATTEMPTS):
-        prior = rng.normal(size=len(payoffs.owner)) * (1 if attempt else 0.1)
-        yield from _trace(payoffs, prior, care=0.6**attempt)
-
-
-def _trace(payoffs: Payoffs, prior: Floats, care: float) -> Search:
-    """A point is (y, log(1 + precision)). Lengths weigh each y by its probability's root."""
-    n, starts, owner = len(prior), payoffs.starts, payoffs.owner
-
-    def centered(u: Floats, p: Floats) -> Floats:
-        # Only differences within a player matter, and these keep the logits of her support small.
-        return u - np.add.reduceat(u * p, starts)[owner]
-
-    def residual(point: Floats) -> tuple[Floats, Floats, Floats]:
-        p = payoffs.softmax(point[:n])
-        u = centered(payoffs.at(p), p)
-        return point[:n] - prior - math.expm1(point[n]) * u, p, u
-
-    def linearized(point: Floats, p: Floats, u: Floats, heading: Floats) -> Any:
-        slopes = payoffs.slopes(p)
-        slopes -= np.add.reduceat(slopes * p[:, None], starts)[owner]
-        slopes -= (owner[:, None] == owner) * u
-        slopes -= np.add.reduceat(slopes * p, starts, axis=1)[:, owner]
-        system = np.empty((n + 1, n + 1), order="F")
-        system[:n, :n] = np.eye(n) - slopes * (math.expm1(point[n]) * p)
-        system[:n, n], system[n] = -math.exp(point[n]) * u, heading
-        lu, pivots, _ = lapack.dgetrf(system, overwrite_a=1)
-        flips = np.count_nonzero(lu.diagonal() < 0) + np.count_nonzero(pivots != np.arange(n + 1))
-        return lambda side: lapack.dgetrs(lu, pivots, side)[0], flips % 2
-
-    def metric(p: Floats) -> Floats:
-        return np.append(p + 1e-12, 1.0)
-
-    point, last = np.append(prior, 0.0), np.eye(1, n + 1, n)[0]
-    _, p, u = residual(point)
-    solve, orientation = linearized(point, p, u, last)
-    tangent, step, milestone = solve(last), 0.3, 2.0
-    for _ in range(_MOST_STEPS):
-        yield None
-        weights = metric(p)
-        tangent /= math.sqrt(tangent**2 @ weights)
-        guess = point + step * tangent
-        # Unplayed actions' logits are linear in the precision, not in its logarithm.
-        guess[:n] += math.exp(point[n]) * u * (math.expm1(step * tangent[n]) - step * tangent[n])
-        miss, next_p, next_u = residual(guess)
-        solve, sign = linearized(guess, next_p, next_u, tangent * weights)
-        sizes: list[float] = []
-        while sign == orientation and len(sizes) < 8:
-            move = solve(np.append(-miss, 0.0))
-            sizes.append(math.sqrt(move**2 @ metric(np.maximum(p, next_p))))
-            if not sizes[-1] < (sizes[-2] / 2 if len(sizes) > 1 else 0.3 * care * max(step, 1e-4)):
-                break
-            guess += move
-            miss, next_p, next_u = residual(guess)
-            if sizes[-1] < 1e-4 * care * min(step, 1) + 1e-15 * math.exp(guess[n]):
-                sizes.append(0.0)
-                break
-        if not sizes or sizes[-1] or guess[n] < 0:
-            if (step := step / 2) < 1e-8:
-                return
-            continue
-        point, p, u, tangent = guess, next_p, next_u, solve(last)
-        step = min(step * (1.5 if sizes[0] < 0.08 * care * step else 1.0), 1.0)
-        if point[n] > milestone:
-            milestone = point[n] + 0.4
-            tops = np.maximum.reduceat(p, starts)[owner]
-            for cut in 0.02, 1e-4:
-                yield payoffs.candidate(_finish(payoffs, p, p > cut * tops), "logit path")
-            yield payoffs.candidate(p, "logit path")
-            if point[n] > 32:
-                return
+        prior = rng.normal(scale=1.0 if attempt else 0.1, size=len(payoffs.owner))
+        yield from _Path(payoffs, prior, care=0.6**attempt).follow()
