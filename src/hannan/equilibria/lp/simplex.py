@@ -14,6 +14,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
+from hannan.equilibria.lp.work import Work, finished
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import WIDTH, aligned, part
 from hannan.numerics.packs import (
@@ -38,11 +39,13 @@ from hannan.numerics.vectors import (
     padded,
     row,
     scale,
-    shift,
 )
 
 _OPTIMAL, _LEAST_PIVOT, _NUDGE = 1e-13, 1e-10, 1e-8
 _WORST_INVERSE = 1e7
+_FRESH, _PRIMAL, _DUAL, _DONE = range(4)  # the phases
+_CELLS_PER_STEP = 5 * 10**7  # that pivots update between heartbeats
+_DUST = 1e-14  # a smaller share of a mixture is rounding
 _BAND = 4  # rows that share a trip along the pivot row
 
 
@@ -105,78 +108,104 @@ def _blocking(slack: Floats, rates: Floats, sign: float, room: Floats) -> int:
     return best if room[best] > _LEAST_PIVOT else -1
 
 
+@inline
+def _read_off(tableau: Floats, pitch: int, labels: Ints, m: int, mixtures: Floats) -> None:
+    n = len(labels) - m
+    fill(mixtures, 0.0)
+    for i in range(m):
+        if labels[i] >= m:
+            mixtures[labels[i]] = tableau[i * pitch + n]
+    for j in range(n):
+        if labels[m + j] < m:
+            mixtures[labels[m + j]] = tableau[m * pitch + j]
+    for mixture in part(mixtures, 0, m), part(mixtures, m, n):
+        dust, mass = _DUST * max(greatest(mixture), 0.0), 0.0
+        for i in range(len(mixture)):
+            mixture[i] = mixture[i] if mixture[i] > dust else 0.0
+            mass += mixture[i]
+        if 0.0 < mass < math.inf:
+            scale(mixture, 1.0 / mass, mixture)
+        else:
+            fill(mixture, 1.0 / len(mixture))
+
+
 @compiled
-def _solve(
-    tableau: Floats, pitch: int, labels: Ints, m: int, pivots: int, work: Floats, mixtures: Floats
-) -> None:
-    n, size, primal = len(labels) - m, len(work) // 4, True
+def _advance(
+    tableau: Floats, labels: Ints, m: int, work: Floats, mixtures: Floats, phase: int, pivots: int
+) -> int:
+    """Pivot, write the mixtures of the basis reached, and return the phase to go on from."""
+    n, size = len(labels) - m, len(work) // 4
+    pitch = padded(n + 2)
     column, costs = part(work, 0, len(tableau) // pitch), part(tableau, m * pitch, n)
     squares, side, room = part(work, size, pitch), part(work, 2 * size, m), row(work, 3, size)
-    fill(squares, 1.0)
-    for i in range(m):
-        tableau[i * pitch + n + 1] = abs(tableau[i * pitch + n]) + _NUDGE * (1.0 + uniform(1, i))
+    if phase == _FRESH:
+        fill(squares, 1.0)
+        for i in range(m):
+            nudge = _NUDGE * (1.0 + uniform(1, i))
+            tableau[i * pitch + n + 1] = abs(tableau[i * pitch + n]) + nudge
+        phase = _PRIMAL
     for _ in range(pivots):
-        entering = _steepest(costs, part(squares, 0, n), room) if primal else -1
-        primal = entering >= 0
-        _gather(side, tableau, pitch, n + primal)
-        if not primal:
+        entering = leaving = -1
+        if phase == _PRIMAL:
+            entering = _steepest(costs, part(squares, 0, n), room)
+            phase = _PRIMAL if entering >= 0 else _DUAL
+        _gather(side, tableau, pitch, n + 1 if phase == _PRIMAL else n)
+        if phase == _DUAL:
             for i in range(m):
                 line = row(tableau, i, pitch)
                 column[i] = 1.0 + dot(line, line) if side[i] < -_OPTIMAL else 1.0
             leaving = _steepest(side, part(column, 0, m), room)
             if leaving >= 0:
                 entering = _blocking(costs, part(tableau, leaving * pitch, n), -1.0, room)
-        if entering < 0:
-            break
-        _gather(column, tableau, pitch, entering)
-        if primal:
+        if entering >= 0:
+            _gather(column, tableau, pitch, entering)
+        if phase == _PRIMAL:
             leaving = _blocking(side, part(column, 0, m), 1.0, room)
-        if leaving < 0:
+        if entering < 0 or leaving < 0:
+            phase = _DONE
             break
         _pivot(tableau, column, squares, leaving, entering)
         left = labels[leaving]
         labels[leaving] = labels[m + entering]
         labels[m + entering] = left
-    for i in range(m):
-        if labels[i] >= m:
-            mixtures[labels[i]] = tableau[i * pitch + n]
-    for j in range(n):
-        if labels[m + j] < m:
-            mixtures[labels[m + j]] = costs[j]
+    _read_off(tableau, pitch, labels, m, mixtures)
+    return phase
 
 
 @compiled
-def _set_up(matrix: Floats, m: int, tableau: Floats, pitch: int, mixtures: Floats) -> bool:
-    """Fill in the first tableau; or at a saddle point, the answer, and return false."""
-    n, lower, safest = len(mixtures) - m, -math.inf, 0
-    costs = part(tableau, m * pitch, n)  # for now, minus each column's greatest entry
-    fill(costs, math.inf)
+def _set_up(matrix: Floats, m: int, tableau: Floats, mixtures: Floats) -> int:
+    """Fill in the first tableau, or at a saddle point the answer, and return the phase."""
+    n = len(mixtures) - m
+    pitch, lower, safest = padded(n + 2), -math.inf, 0
+    minus_tops = part(tableau, m * pitch, n)  # of each column, where the costs will be
+    fill(minus_tops, math.inf)
     for i in range(m):
         line = part(tableau, i * pitch, n)
         copy(line, part(matrix, i * n, n))
         for j in range(0, n, WIDTH):
-            store(costs, j, smaller(load(costs, j), 0.0 - load(line, j)))
+            store(minus_tops, j, smaller(load(minus_tops, j), 0.0 - load(line, j)))
         worst = least(line)
         if worst > lower:
             lower, safest = worst, i
-    leeway = -greatest(costs) - lower
+    leeway = -greatest(minus_tops) - lower
     if leeway < 1e-200:
-        mixtures[safest] = mixtures[m + favorite(costs)] = 1.0
-        return False
+        mixtures[safest] = mixtures[m + favorite(minus_tops)] = 1.0
+        return _DONE
     for i in range(m):
         line = part(tableau, i * pitch, n)
-        shift(line, leeway - lower)
-        scale(line, 1 / leeway, line)
+        for j in range(0, n, WIDTH):
+            store(line, j, fused(load(line, j) - lower, 1.0 / leeway, 1.0))
         tableau[i * pitch + n] = 1.0
-    fill(costs, -1.0)
-    return True
+    fill(part(tableau, m * pitch, n), -1.0)
+    return _FRESH
 
 
 def _start_at(tableau: Floats, labels: Ints, guess: Sequence[Floats]) -> None:
     """Pivot at once on the actions that a guess favors, unless they are nearly dependent."""
-    m, size = len(guess[0]), sum(int((p > 0.02 * (p @ p)).sum()) for p in guess) // 2
+    m = len(guess[0])
+    favored = sum(np.count_nonzero(p > 0.02 * (p @ p)) for p in guess) // 2
     # In a symmetric game, a basis of even size is nearly singular.
-    size = min(size | 1, *(int(np.count_nonzero(p)) for p in guess))
+    size = int(min(favored | 1, *map(np.count_nonzero, guess)))
     rows, columns = (np.argsort(-p, kind="stable")[:size] for p in guess)
     top, side = tableau[rows], tableau[:, columns]
     try:
@@ -186,21 +215,35 @@ def _start_at(tableau: Floats, labels: Ints, guess: Sequence[Floats]) -> None:
     if not np.abs(inverse).max() < _WORST_INVERSE:
         return
     top[:, columns] = np.eye(size)
-    top, tableau[:, columns] = inverse @ top, 0.0
+    top = inverse @ top
+    tableau[:, columns] = 0.0
     tableau -= side @ top
     tableau[rows] = top
     labels[rows], labels[m + columns] = m + columns, rows
 
 
-def simplex(
-    matrix: Floats, guess: Sequence[Floats] | None = None, pivots: int | None = None
-) -> tuple[Floats, Floats]:
-    """Weights proportional to both players' optimal mixtures; the row player maximizes."""
-    (m, n), pitch = matrix.shape, padded(matrix.shape[1] + 2)
-    tableau, mixtures = aligned(m + _BAND - m % _BAND, pitch), np.zeros(m + n)
-    if _set_up(matrix.ravel(), m, tableau.ravel(), pitch, mixtures):
-        labels, work = np.arange(m + n), aligned(4 * padded(max(tableau.shape)))
-        if guess is not None:
-            _start_at(tableau, labels, guess)
-        _solve(tableau.ravel(), pitch, labels, m, pivots or 10 * (m + n), work, mixtures)
-    return mixtures[:m], mixtures[m:]
+def simplex_steps(
+    matrix: Floats, guess: Sequence[Floats] | None = None, most_pivots: int | None = None
+) -> Work[tuple[Floats, Floats]]:
+    """Both players' optimal mixtures at a corner; the row player maximizes."""
+    m, n = matrix.shape
+    height, pitch = m + _BAND - m % _BAND, padded(n + 2)
+    cells, work_size = height * pitch, 4 * padded(max(height, pitch))
+    memory = aligned(cells + work_size + m + n)
+    tableau, work = memory[:cells], memory[cells : cells + work_size]
+    mixtures, labels = memory[cells + work_size :], np.arange(m + n)
+    phase = _set_up(matrix.ravel(), m, tableau, mixtures)
+    if guess is not None and phase != _DONE:
+        _start_at(tableau.reshape(height, pitch), labels, guess)
+    left, stride = most_pivots or 10 * (m + n), 1 + _CELLS_PER_STEP // cells
+    while phase != _DONE and left > 0:
+        if left > stride:
+            yield None
+        phase = _advance(tableau, labels, m, work, mixtures, phase, min(left, stride))
+        left -= stride
+    return mixtures[:m].copy(), mixtures[m:].copy()
+
+
+def simplex(matrix: Floats) -> tuple[Floats, Floats]:
+    """`simplex_steps`, without pausing."""
+    return finished(simplex_steps(matrix))

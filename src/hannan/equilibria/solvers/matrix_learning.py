@@ -6,101 +6,120 @@ by columns, and read only for actions that have weight. The result is a guess, t
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
+from hannan.equilibria.lp.work import Work
 from hannan.learners.regret_matching import match_regrets
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import aligned
-from hannan.numerics.vectors import add, least, padded, row
+from hannan.numerics.vectors import add, least
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _LEVELS = 65534  # across the payoff range
-_MOST_TURNED, _LANES = 5 * 10**7, 256  # a larger matrix is kept by rows only, to save memory
-_STRATEGY, _REGRETS, _LOSS, _SUM, _LOSS_SUM = range(5)
+_MOST_TURNED = 5 * 10**7  # a larger matrix is kept by rows only, to save memory
+_LANES, _BAND = 256, 32
+_PRODUCTS_PER_STEP, _CELLS_PER_STEP = 5 * 10**8, 10**7  # between heartbeats
+
+Rounded = NDArray[np.int16]
+Singles = NDArray[np.float32]
+Indices = NDArray[np.uint32]
+
+
+class Losses(NamedTuple):
+    """One player's losses: `factor` times a matrix, in whichever of three forms is not empty.
+
+    Attributes:
+        by_rival: A row for each of the rival's actions.
+        by_own: A row for each of her own.
+        starts: With `columns` and `values`, a sparse row for each of the rival's actions.
+    """
+
+    factor: float
+    by_rival: Rounded = np.zeros((0, 0), np.int16)
+    by_own: Rounded = np.zeros((0, 0), np.int16)
+    starts: Ints = np.zeros(0, np.int64)
+    columns: Indices = np.zeros(0, np.uint32)
+    values: Singles = np.zeros(0, np.float32)
 
 
 class Side(NamedTuple):
-    """One player: her state, and how to find her losses from the rival's strategy.
+    """One player.
 
-    They are `sign` times the product with `dense`, whose rows are the rival's actions, or else
-    with the sparse rows in `starts`, `columns` and `values`. If `across`, the rows of `dense`
-    are her own actions, and `values` is room to work in.
+    Attributes:
+        sums: Room for the product of her matrix and the rival's strategy.
+        played: Room for the rival's actions that have weight.
+        weights: Room for their weights.
+        lanes: Room for partial sums.
     """
 
-    n: int
-    state: Floats
-    sums: Any
-    active: Any
-    sign: float
-    dense: Any
-    starts: Any
-    columns: Any
-    values: Any
-    across: bool = False
+    losses: Losses
+    strategy: Floats
+    regrets: Floats
+    loss: Floats
+    strategy_total: Floats
+    loss_total: Floats
+    sums: Singles
+    played: Indices
+    weights: Singles
+    lanes: Singles
 
 
 @inline
-def _multiply_across(side: Side, rival: Floats) -> None:
+def _multiply_by_own(side: Side, rival: Floats) -> None:
     """Sums in many lanes, since the compiler may not reorder a single one."""
-    m, n = side.dense.shape
-    weights, lanes = side.values[:n], side.values[n:]
+    matrix, lanes, n = side.losses.by_own, side.lanes, len(rival)
     for j in range(n):
-        weights[j] = rival[j]
-    for i in range(m):
+        side.weights[j] = rival[j]
+    for i in range(len(matrix)):
         for lane in range(_LANES):
             lanes[lane] = 0.0
         for start in range(0, n, _LANES):
-            line, own = side.dense[i, start:], weights[start:]
+            line, weights = matrix[i, start:], side.weights[start:]
             for lane in range(min(_LANES, n - start)):
-                lanes[lane] += np.float32(line[lane]) * own[lane]
+                lanes[lane] += np.float32(line[lane]) * weights[lane]
         for lane in range(_LANES):
             side.sums[i] += lanes[lane]
 
 
 @inline
-def _multiply(side: Side, rival: Floats) -> None:
-    sums, active, dense, count = side.sums, side.active, side.dense, 0
-    for j in range(side.n):
-        sums[j] = 0.0
-    for i in range(len(rival)):
-        active[count] = i
-        count += rival[i] > 0.0
-    if len(side.starts):
-        for i in active[:count]:
-            for at in range(side.starts[i], side.starts[i + 1]):
-                sums[side.columns[at]] += rival[i] * side.values[at]
-        return
-    if side.across:
-        _multiply_across(side, rival)
-        return
+def _multiply_by_rival(side: Side, count: int) -> None:
+    """Four rows share a trip along the sums. Weights of zero fill out the last four."""
+    matrix, sums, played, weights = side.losses.by_rival, side.sums, side.played, side.weights
+    for at in range(count, count + 3):
+        played[at], weights[at] = 0, 0.0
     for at in range(0, count, 4):
-        last = count - 1
-        i0, i1, i2, i3 = (
-            active[at],
-            active[min(at + 1, last)],
-            active[min(at + 2, last)],
-            active[min(at + 3, last)],
-        )
-        w0, w1 = np.float32(rival[i0]), np.float32(rival[i1] * (at + 1 < count))
-        w2, w3 = np.float32(rival[i2] * (at + 2 < count)), np.float32(rival[i3] * (at + 3 < count))
-        for j in range(dense.shape[1]):
-            first = w0 * np.float32(dense[i0, j]) + w1 * np.float32(dense[i1, j])
-            sums[j] += first + (w2 * np.float32(dense[i2, j]) + w3 * np.float32(dense[i3, j]))
+        i0, i1, i2, i3 = played[at], played[at + 1], played[at + 2], played[at + 3]
+        w0, w1, w2, w3 = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+        for j in range(matrix.shape[1]):
+            first = w0 * np.float32(matrix[i0, j]) + w1 * np.float32(matrix[i1, j])
+            sums[j] += first + (w2 * np.float32(matrix[i2, j]) + w3 * np.float32(matrix[i3, j]))
 
 
 @inline
-def _turn(side: Side, rival: Side, weight: float) -> None:
-    """Face the rival's strategy, count both into the averages, and respond."""
-    n, opposed = side.n, row(rival.state, _STRATEGY, rival.n)
-    loss = row(side.state, _LOSS, n)
-    _multiply(side, opposed)
-    for j in range(n):
-        loss[j] = side.sign * side.sums[j]
-    add(row(rival.state, _SUM, rival.n), weight, opposed)
-    add(row(side.state, _LOSS_SUM, n), weight, loss)
-    match_regrets(row(side.state, _STRATEGY, n), row(side.state, _REGRETS, n), loss)
+def _find_losses(side: Side, rival: Floats) -> None:
+    losses, sums, count = side.losses, side.sums, 0
+    for j in range(len(sums)):
+        sums[j] = 0.0
+    for i in range(len(rival)):  # always written, and kept only if played: this needs no branch
+        side.played[count], side.weights[count] = i, rival[i]
+        count += rival[i] > 0.0
+    if len(losses.by_rival):
+        _multiply_by_rival(side, count)
+    elif len(losses.by_own):
+        _multiply_by_own(side, rival)
+    else:
+        for i in side.played[:count]:
+            for at in range(losses.starts[i], losses.starts[i + 1]):
+                sums[losses.columns[at]] += rival[i] * losses.values[at]
+    for j in range(len(sums)):
+        side.loss[j] = losses.factor * sums[j]
 
 
 @compiled
@@ -108,78 +127,98 @@ def _learn(rows: Side, columns: Side, start: int, stop: int, enough: float) -> t
     gap = np.inf
     for t in range(start + 1, stop + 1):
         for side, rival in (rows, columns), (columns, rows):
-            _turn(side, rival, float(t) ** 2)
-        best = least(row(rows.state, _LOSS_SUM, rows.n)) + least(
-            row(columns.state, _LOSS_SUM, columns.n)
-        )
-        gap = -best / (t * (t + 1.0) * (2 * t + 1.0) / 6)
+            _find_losses(side, rival.strategy)
+            add(rival.strategy_total, float(t) ** 2, rival.strategy)
+            add(side.loss_total, float(t) ** 2, side.loss)
+            match_regrets(side.strategy, side.regrets, side.loss)
+        total_weight = t * (t + 1.0) * (2 * t + 1.0) / 6
+        gap = -(least(rows.loss_total) + least(columns.loss_total)) / total_weight
         if gap <= enough:
             return t, gap
     return stop, gap
 
 
 @compiled
-def _round_off(matrix: Floats, middle: float, half_range: float, rounded: Any, turned: Any) -> None:
-    m, n = matrix.shape
-    for top in range(0, m, 32):
-        for i in range(top, min(top + 32, m)):
-            for j in range(n):
-                rounded[i, j] = (
-                    np.int32((matrix[i, j] - middle) / half_range * (_LEVELS / 2) + 32768.5) - 32768
-                )
+def _round_off(
+    matrix: Floats,
+    rows: tuple[int, int],
+    limits: tuple[float, float],
+    rounded: Rounded,
+    turned: Rounded,
+) -> None:
+    middle, half_range = limits[0] / 2 + limits[1] / 2, limits[1] / 2 - limits[0] / 2
+    for top in range(rows[0], rows[1], _BAND):
+        bottom = min(top + _BAND, rows[1])
+        for i in range(top, bottom):
+            for j in range(matrix.shape[1]):
+                level = (matrix[i, j] - middle) / half_range * (_LEVELS / 2)
+                rounded[i, j] = np.int32(level + 32768.5) - 32768  # truncating a positive rounds it
         for j in range(len(turned)):
-            for i in range(top, min(top + 32, m)):
+            for i in range(top, bottom):
                 turned[j, i] = rounded[i, j]
 
 
-class Learning:
-    """`gap` is that of the quadratically weighted averages, as a share of the payoff range."""
+def _side(losses: Losses, n: int, rivals: int) -> Side:
+    strategy, regrets, loss, strategy_total, loss_total = (aligned(n) for _ in range(5))
+    strategy[:] = 1 / n
+    return Side(
+        losses,
+        strategy,
+        regrets,
+        loss,
+        strategy_total,
+        loss_total,
+        sums=np.zeros(n, np.float32),
+        played=np.zeros(rivals + 3, np.uint32),
+        weights=np.zeros(rivals + 3, np.float32),
+        lanes=np.zeros(_LANES, np.float32),
+    )
 
-    def __init__(self, matrix: Any, low: float, high: float) -> None:
-        (m, n), half_range = matrix.shape, high / 2 - low / 2
-        nothing = np.zeros(0, np.int64), np.zeros(0, np.uint32), np.zeros(0, np.float32)
-        parts: list[Any]
-        if isinstance(matrix, np.ndarray):
-            rounded, turned = (
-                np.empty((m, n), np.int16),
-                np.empty((n * (m * n <= _MOST_TURNED), m), np.int16),
-            )
-            _round_off(matrix, low / 2 + high / 2, half_range, rounded, turned)
-            parts, unit, self.cost = [(turned, *nothing), (rounded, *nothing)], 1 / _LEVELS, m * n
-            if not len(turned):
-                parts[0] = rounded, *nothing[:2], np.zeros(n + _LANES, np.float32), True
-        else:
-            parts = [
-                (
-                    np.zeros((0, 0), np.int16),
-                    x.indptr.astype(np.int64),
-                    x.indices.astype(np.uint32),
-                    (x.data / half_range).astype(np.float32),
-                )
-                for x in (matrix.T.tocsr(), matrix)
-            ]
-            unit, self.cost = 0.5, 20 * (matrix.nnz + m + n)
-        self._sides = [
-            Side(
-                size,
-                aligned(5 * padded(size)),
-                np.zeros(size, np.float32),
-                np.zeros(m + n, np.uint32),
-                sign,
-                *part,
-            )
-            for size, sign, part in zip((m, n), (-unit, unit), parts, strict=True)
-        ]
-        for side in self._sides:
-            side.state[: side.n] = 1 / side.n
-        self.rounds, self.gap = 0, np.inf
+
+class Learning:
+    """Both players' learning so far.
+
+    Attributes:
+        cost: Of a round, in products of rounded numbers.
+        gap: That of the quadratically weighted averages, as a share of the payoff range.
+    """
+
+    def __init__(self, losses: Sequence[Losses], shape: Sequence[int], cost: int) -> None:
+        m, n = shape
+        self._sides = _side(losses[0], m, n), _side(losses[1], n, m)
+        self.cost, self.rounds, self.gap = cost, 0, np.inf
 
     def advance(self, most: int, enough: float) -> None:
         """Learn for a moment, but not past round `most` or below the gap `enough`."""
-        stop = min(most, self.rounds + 1 + 10**9 // self.cost)
-        rows, columns = self._sides
-        self.rounds, self.gap = _learn(rows, columns, self.rounds, stop, enough)
+        stop = min(most, self.rounds + 1 + _PRODUCTS_PER_STEP // self.cost)
+        self.rounds, self.gap = _learn(*self._sides, self.rounds, stop, enough)
 
     def averages(self) -> list[Floats]:
-        sums = [side.state.reshape(5, -1)[_SUM, : side.n] for side in self._sides]
-        return [total / total.sum() for total in sums]
+        return [side.strategy_total / side.strategy_total.sum() for side in self._sides]
+
+
+def learning_on(matrix: Floats | csr_array, low: float, high: float) -> Work[Learning]:
+    """Prepare to learn on the row player's payoffs, which lie between `low` and `high`."""
+    m, n = matrix.shape
+    if not isinstance(matrix, np.ndarray):
+        half_range = high / 2 - low / 2
+        sparse = [
+            Losses(
+                factor,
+                starts=rows.indptr.astype(np.int64),
+                columns=rows.indices.astype(np.uint32),
+                values=(rows.data / half_range).astype(np.float32),
+            )
+            for factor, rows in ((-0.5, matrix.T.tocsr()), (0.5, matrix))
+        ]
+        return Learning(sparse, (m, n), cost=20 * (matrix.nnz + m + n))
+
+    keeps_both = m * n <= _MOST_TURNED
+    rounded, turned = np.empty((m, n), np.int16), np.empty((n if keeps_both else 0, m), np.int16)
+    height = max(_BAND, _CELLS_PER_STEP // n)
+    for top in range(0, m, height):
+        _round_off(matrix, (top, min(top + height, m)), (low, high), rounded, turned)
+        yield None
+    unit = 1 / _LEVELS
+    row_losses = Losses(-unit, by_rival=turned) if keeps_both else Losses(-unit, by_own=rounded)
+    return Learning([row_losses, Losses(unit, by_rival=rounded)], (m, n), cost=m * n)
