@@ -90,7 +90,9 @@ def read_body(
         found = csv.read_csv(
             pa.BufferReader(text.encode()),
             csv.ReadOptions(column_names=names, block_size=block),
-            csv.ParseOptions(separator, newlines_in_values=quoted, ignore_empty_lines=False),
+            csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.string()),
