@@ -85,6 +85,64 @@ MATRICES = [
 ]
 
 
+def _offsets(n):
+    return np.subtract.outer(np.arange(n), np.arange(n))
+
+
+def diagonal(n, rng):
+    return np.diag(rng.lognormal(size=n))
+
+
+def signed_band(n, rng):
+    return (np.abs(_offsets(n)) <= 5) * rng.normal(size=(n, n))
+
+
+def ring(n, rng):
+    """A patrol on a circle, whose places are listed in no order."""
+    covered = (_offsets(n) % n < 4) * rng.uniform(0.5, 1, (n, n))
+    return rng.permutation(rng.permutation(covered).T)
+
+
+def cycle(n, rng):
+    """Rock, paper, scissors with n hands, as win rates: each beats the next, and ties the rest."""
+    beats = (_offsets(n) % n == 1) * rng.uniform(0.1, 0.5, (n, n))
+    return 0.5 + beats - beats.T
+
+
+BANDED = [diagonal, patrol, signed_band, ring, cycle]
+
+
+def league(teams, rng, matches=20):
+    """Margins from a few matches for each team. Most pairs never met, and are tied."""
+    strength, wins = rng.normal(size=teams), np.zeros((teams, teams))
+    home, away = rng.integers(teams, size=(2, matches * teams // 2))
+    home_won = strength[home] - strength[away] > rng.logistic(size=len(home))
+    np.add.at(wins, (np.where(home_won, home, away), np.where(home_won, away, home)), 1)
+    return (wins - wins.T) / np.maximum(wins + wins.T, 1)
+
+
+def covariant(n, rng, correlation):
+    """Both players' payoffs, which are normal and correlated in each cell."""
+    first, second = rng.normal(size=(2, n, n))
+    return np.array([first, correlation * first + math.sqrt(1 - correlation**2) * second])
+
+
+def all_pay(n, rng):
+    return np.array(
+        hn.games.auction(rng.uniform(0.6, 1, 2), np.linspace(0, 1, n), "all-pay").payoffs
+    )
+
+
+def first_price(n, rng):
+    return np.array(hn.games.auction(rng.uniform(0.6, 1, 2), np.linspace(0, 1, n)).payoffs)
+
+
+def inspection(n, rng):
+    """A guard and an intruder each pick a site, whose worth they see differently."""
+    caught, (worth, loot) = rng.random((n, n)) < 0.1, rng.uniform(0.5, 1, (2, n))
+    return np.array([-worth * ~caught - 0.05 * rng.random((n, 1)), loot * ~caught])
+
+
 def tight(shape, rng):
     """A random game that is nearly zero-sum, so it rarely has a pure equilibrium."""
     table = rng.random((len(shape), *shape))

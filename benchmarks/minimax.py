@@ -3,22 +3,26 @@
 import multiprocessing
 import tracemalloc
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from quantecon.optimize import minmax
 from scipy.optimize import linprog
+from scipy.sparse import csr_array, hstack, issparse
 
 import hannan as hn
-from benchmarks.families import MATRICES
+from benchmarks.families import BANDED, MATRICES
 from benchmarks.timing import Row, best, geometric_mean, once
 
 LIMIT = 30.0
+METHODS = {"HiGHS interior": "highs-ipm", "HiGHS simplex": "highs-ds"}
 
 
 def highs(matrix, method, limit=LIMIT):
     m, n = matrix.shape
     bounds = [(0, None)] * n + [(None, None)]
-    rows, whole = np.c_[matrix, -np.ones(m)], [np.r_[np.ones(n), 0]]
+    stack = hstack if issparse(matrix) else np.hstack
+    rows, whole = stack([matrix, -np.ones((m, 1))]), [np.r_[np.ones(n), 0]]
     linprog(
         np.eye(1, n + 1, n)[0],
         rows,
@@ -44,9 +48,9 @@ def quantecon(matrix):
 
 def fastest_peer(matrix):
     times = {}
-    for name, method in ("HiGHS interior", "highs-ipm"), ("HiGHS simplex", "highs-ds"):
+    for name, method in METHODS.items():
         limit, clock = min(times.values(), default=LIMIT), once if matrix.size > 10**5 else best
-        times[name] = clock(lambda: highs(matrix, method, 1.1 * limit))  # noqa: B023
+        times[name] = clock(partial(highs, matrix, method, 1.1 * limit))
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(quantecon, [np.eye(2)])
         with suppress(multiprocessing.TimeoutError):
@@ -98,7 +102,7 @@ def rows():
     small = [Row("", ours(x), "", best(lambda x=x: highs(x, "highs"))) for x in games[9].values()]
     yield mean_of(small, "Minimax, 9 x 9, mean", "`linprog`", 5)
     medium = [Row("", ours(x), *fastest_peer(x)) for x in games[100].values()]
-    yield mean_of(medium, "Minimax, 100 x 100, mean", "fastest of three", 1)
+    yield mean_of(medium, "Minimax, 100 x 100, mean", "fastest of three", 2)
     large, rough = [], []
     for name, x in games[1000].items():
         large.append(Row(f"Minimax, 1000 x 1000, {name}", ours(x), *fastest_peer(x), 2))
@@ -113,6 +117,13 @@ def rows():
         yield from (large[-1], rough[-1])
     yield mean_of(large, "Minimax, 1000 x 1000, mean", "fastest of three", 10)
     yield mean_of(rough, "Minimax to 1e-4, 1000 x 1000, mean", "NumPy RM+", 4)
+    for family in BANDED:
+        for n in 300, 2000:
+            x = family(n, np.random.default_rng(n))
+            theirs = min(
+                once(partial(highs, csr_array(x), method, 1)) for method in METHODS.values()
+            )
+            yield Row(f"Minimax, {n} x {n}, {family.__name__}", ours(x), "HiGHS, sparse", theirs, 1)
     tracemalloc.start()
     matrix = np.random.default_rng(0).random((10_000, 10_000))
     seconds = once(lambda: hn.solve(hn.Game.zero_sum(matrix), tol=1e-4))

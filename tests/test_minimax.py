@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.optimize import linprog
 
 import hannan as hn
@@ -129,3 +130,21 @@ def test_work_in_steps_gives_the_same_answer(rng, monkeypatch):
     factored = finished(factors.factored(matrix.copy()))
     assert_allclose(factored.solve(matrix[0]), np.linalg.solve(matrix, matrix[0]))
     assert factored.is_positive == (np.linalg.det(matrix) > 0)
+
+
+def banded_games(n, rng):
+    offsets = np.subtract.outer(np.arange(n), np.arange(n))
+    ring = (offsets % n < 3) * rng.uniform(0.5, 1, (n, n))
+    beats = (offsets % n == 1) * rng.random((n, n))
+    signed = (np.abs(offsets) < 4) * rng.normal(size=(n, n))
+    return ring, rng.permutation(ring), ring[:-9], 7 - ring, 0.5 + beats - beats.T, signed
+
+
+def test_banded_and_cyclic_games_in_any_order_and_form(rng):
+    for matrix in banded_games(200, rng):
+        value = oracles.game_value(matrix)
+        for form in matrix, sparse.csr_array(matrix):
+            found = hn.solve(hn.Game.zero_sum(form))
+            assert found.payoffs[0] == pytest.approx(value, abs=1e-7)
+        assert hn.solve(hn.Game.zero_sum(matrix)).method == "interior point"
+        solved_evenly(matrix)

@@ -8,13 +8,14 @@ distribution has more entropy than log sum(exp(-G'y)).
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from hannan.base.arrays import Bools, Floats
+from hannan.equilibria.lp.central_path import Point, stepped
 from hannan.equilibria.lp.work import Work
 
 _MOST_STEPS = 150
@@ -123,34 +124,33 @@ def _triangle(g: Floats, weights: Floats, diagonal: Floats) -> Work[Floats]:
 
 
 def _interior(g: Floats) -> Iterator[_Iterate | None]:
-    """Mehrotra's predictor-corrector steps, from a start that need not be feasible."""
+    """Steps from a start that need not be feasible."""
     m, n = g.shape
-    # Primal (weights, slacks) and dual (reduced costs, multipliers) pair off entry by entry.
-    primal, dual = np.ones(n + m), np.ones(n + m)
+    # The primal is the weights and slacks; the dual is the reduced costs and multipliers.
+    point: Point | None = np.ones(n + m), np.ones(n + m)
     for _ in range(_MOST_STEPS):
-        weights, slack, costs, multipliers = primal[:n], primal[n:], dual[:n], dual[n:]
-        products = primal * dual
-        total = float(products.sum())
-        yield _Iterate(weights, multipliers, total / float(weights.sum()))
-        price_miss = np.log(weights) + multipliers @ g - costs
-        load_miss = g @ weights + slack
-        give = weights / (1 + costs)
-        triangle = yield from _triangle(g, give, slack / multipliers)
-        wanted = -products
-        for eagerness in 1.0, 0.99:
-            pull = give * (wanted[:n] / weights - price_miss)
-            side = g @ pull + load_miss + wanted[n:] / multipliers
-            d_multipliers = lapack.dpotrs(triangle, side)[0]
-            d_weights = pull - give * (d_multipliers @ g)
-            d_costs = (wanted[:n] - costs * d_weights) / weights
-            d_slack = (wanted[n:] - slack * d_multipliers) / multipliers
-            d_primal = np.concatenate([d_weights, d_slack])
-            d_dual = np.concatenate([d_costs, d_multipliers])
-            fastest_fall = -min((d_primal / primal).min(), (d_dual / dual).min())
-            step = eagerness / max(fastest_fall, eagerness)
-            moved = primal + step * d_primal, dual + step * d_dual
-            centering = min(1.0, float(moved[0] @ moved[1]) / total) ** 3 * total / (n + m)
-            wanted = centering - products - d_primal * d_dual
-        primal, dual = moved
-        if not (primal.min() > 1e-100 and dual.min() > 1e-100 and dual.max() < 1e100):
+        if point is None:
             return
+        primal, dual = point
+        yield _Iterate(primal[:n], dual[n:], float(primal @ dual / primal[:n].sum()))
+        newton = yield from _newton(g, point)
+        point = stepped(point, newton)
+
+
+def _newton(g: Floats, point: Point) -> Work[Callable[[Floats], Point]]:
+    n = g.shape[1]
+    weights, slack, costs, multipliers = point[0][:n], point[0][n:], point[1][:n], point[1][n:]
+    price_miss = np.log(weights) + multipliers @ g - costs
+    load_miss = g @ weights + slack
+    give = weights / (1 + costs)
+    triangle = yield from _triangle(g, give, slack / multipliers)
+
+    def move(wanted: Floats) -> Point:
+        pull = give * (wanted[:n] / weights - price_miss)
+        d_multipliers = lapack.dpotrs(triangle, g @ pull + load_miss + wanted[n:] / multipliers)[0]
+        d_weights = pull - give * (d_multipliers @ g)
+        d_costs = (wanted[:n] - costs * d_weights) / weights
+        d_slack = (wanted[n:] - slack * d_multipliers) / multipliers
+        return np.concatenate([d_weights, d_slack]), np.concatenate([d_costs, d_multipliers])
+
+    return move

@@ -19,6 +19,8 @@ SMALL = 170**2  # cells that the simplex method solves faster than anything can 
 FEW = 90  # actions that it solves faster than it can start from a guess
 _CELLS_PER_BAND = 2**20  # of a temporary copy
 _MOST_ROUNDS = 200
+_SAMPLE = np.arange(1, 513) * 0.6180339887498949 % 1  # places that line up with no row or column
+_MOST_UNUSUAL = 0.07  # the share of payoffs up to which a matrix is treated as sparse
 
 Pair = Sequence[Floats]  # a vector for the row player, and one for the column player
 Actions = Ints | slice
@@ -108,6 +110,30 @@ class Matrix:
     def _is_quicker_on_supports(self, x: Floats, y: Floats) -> bool:
         m, n = self.shape
         return bool(16 * (np.count_nonzero(x) * n + 4 * np.count_nonzero(y) * m) < self.cells)
+
+    def thinned(self) -> Work[csr_array | None]:
+        """If nearly all payoffs are the same, how the others differ from that; or else None."""
+        if not isinstance(self.entries, np.ndarray):
+            sparse = self.entries.copy()
+            self.in_ranges(sparse.data)
+            return sparse
+        cells = self.entries.ravel()
+        sample = np.sort(cells[(_SAMPLE * len(cells)).astype(np.int64)])
+        usual = sample[len(sample) // 2]
+        if np.count_nonzero(sample != usual) > _MOST_UNUSUAL * len(sample):
+            return None
+        from scipy.sparse import csr_array
+
+        found = []
+        for first in range(0, len(cells), _CELLS_PER_BAND):
+            found.append(first + np.flatnonzero(cells[first : first + _CELLS_PER_BAND] != usual))
+            yield None
+        places, (m, n) = np.concatenate(found), self.shape
+        values = self.in_ranges(cells[places] - self.origin)
+        values -= self.in_ranges(np.array([usual - self.origin]))
+        return csr_array(
+            (values, places % n, np.searchsorted(places, n * np.arange(m + 1))), (m, n)
+        )
 
     def widened(self, strategies: Pair, sets: Sequence[Ints]) -> Pair:
         """Mixtures over sets of actions, as mixtures over all."""

@@ -197,22 +197,23 @@ class Learning:
         return [side.strategy_total / side.strategy_total.sum() for side in self._sides]
 
 
-def learning_on(matrix: Floats | csr_array, low: float, high: float) -> Work[Learning]:
+def sparse_learning(matrix: csr_array) -> Learning:
+    """Prepare to learn on the row player's payoffs, which have a range of 1."""
+    losses = [
+        Losses(
+            factor,
+            starts=rows.indptr.astype(np.int64),
+            columns=rows.indices.astype(np.uint32),
+            values=rows.data.astype(np.float32),
+        )
+        for factor, rows in ((-1.0, matrix.T.tocsr()), (1.0, matrix))
+    ]
+    return Learning(losses, matrix.shape, cost=20 * (matrix.nnz + sum(matrix.shape)))
+
+
+def dense_learning(matrix: Floats, low: float, high: float) -> Work[Learning]:
     """Prepare to learn on the row player's payoffs, which lie between `low` and `high`."""
     m, n = matrix.shape
-    if not isinstance(matrix, np.ndarray):
-        half_range = high / 2 - low / 2
-        sparse = [
-            Losses(
-                factor,
-                starts=rows.indptr.astype(np.int64),
-                columns=rows.indices.astype(np.uint32),
-                values=(rows.data / half_range).astype(np.float32),
-            )
-            for factor, rows in ((-0.5, matrix.T.tocsr()), (0.5, matrix))
-        ]
-        return Learning(sparse, (m, n), cost=20 * (matrix.nnz + m + n))
-
     keeps_both = m * n <= _MOST_TURNED
     rounded, turned = np.empty((m, n), np.int16), np.empty((n if keeps_both else 0, m), np.int16)
     height = max(_BAND, _CELLS_PER_STEP // n)

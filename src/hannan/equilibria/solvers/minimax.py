@@ -33,8 +33,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _MEDIUM = 1300**2  # cells up to which the simplex method is tried before the interior-point one
-_WORTH_THINNING = 600**2  # cells from which an array of mostly zeros is treated as sparse
+_LARGE = 600**2  # cells from which HiGHS can win
 _THIN = 10  # entries for each action, up to which HiGHS beats dense methods on a large support
+_MOST_ORDERED = 2 * 10**6  # entries that can be searched for a band between heartbeats
 _COARSE = 2e-5  # the least gap that learning on a rounded matrix can be trusted to reach
 
 Solutions = Iterator[Solution | None]
@@ -61,65 +62,67 @@ def minimax(game: ZeroSumGame, tol: float, start: Pair | None) -> Search:
 def solutions(matrix: Matrix, tol: float, start: Pair | None) -> Solutions:
     """Ever more costly attempts at a gap within `tol`."""
     m, n = matrix.shape
+    sparse = None
     if matrix.cells > SMALL and min(m, n) > 1:
-        yield from _on_working_sets(matrix, tol, start)
+        sparse = yield from matrix.thinned()
+        if sparse is not None and sparse.nnz <= _MOST_ORDERED:
+            yield from _on_band(sparse, tol)
+        yield from _on_working_sets(matrix, sparse, tol, start)
     if _fits(m, n) and (matrix.cells <= _MEDIUM or min(m, n) == 1):
         block = matrix.block()
         yield (yield from by_simplex(block, tol, None))
         yield (yield from _by_newton(block, tol))
-    yield from _by_highs(matrix, _thinned(matrix))
+    yield from _by_highs(matrix, sparse)
 
 
 def _fits(m: int, n: int) -> bool:
     return m * n <= SMALL or (24 * m * n < memory_limit() and min(m, n) <= 12_000)
 
 
-def _on_working_sets(matrix: Matrix, tol: float, start: Pair | None) -> Solutions:
+def _on_band(sparse: csr_array, tol: float) -> Solutions:
+    from hannan.equilibria.lp.banded import Banded
+
+    banded = Banded(sparse)
+    yield None
+    for found in banded.solutions() if banded.is_narrow else ():
+        if found.gap <= tol:
+            x, y = _without_dust(found)
+            yield Solution((x, y), float((sparse @ y).max() - (x @ sparse).min()), found.method)
+        yield found
+
+
+def _on_working_sets(
+    matrix: Matrix, sparse: csr_array | None, tol: float, start: Pair | None
+) -> Solutions:
     """Grow a small set in case the supports are small, and then a set that learning suggests."""
     sets, first = first_sets(matrix, start, tol)
     yield first
     started = int(max(map(np.count_nonzero, first.strategies)))
     most = FEW + 2 * started if tol < _COARSE else (FEW + started) // 3
-    yield from grow(
-        matrix,
-        sets,
-        first.strategies,
-        tol,
-        _exactly,
-        lambda m, n: min(m, n) <= most and _fits(m, n),
-    )
 
-    sparse = _thinned(matrix)
-    is_thin = sparse is not None and matrix.cells >= _WORTH_THINNING
-    is_thin = is_thin and sparse is not None and sparse.nnz <= _THIN * sum(matrix.shape)
+    def is_small(m: int, n: int) -> bool:
+        return min(m, n) <= most and _fits(m, n)
+
+    yield from grow(matrix, sets, first.strategies, tol, _exactly, is_small)
+    is_thin = sparse is not None and sparse.nnz <= _THIN * sum(matrix.shape)
+    is_thin = is_thin and matrix.cells >= _LARGE
     guess = yield from _learn(matrix, sparse, is_thin, tol)
     sets = _likely_actions(guess, matrix.payoffs(guess))
-    if is_thin and min(map(len, sets)) ** 2 > 1.5 * _WORTH_THINNING:
+    if is_thin and min(map(len, sets)) ** 2 > 1.5 * _LARGE:
         yield from _by_highs(matrix, sparse)
     yield from grow(matrix, sets, guess, tol, _exactly, _fits)
-
-
-def _thinned(matrix: Matrix) -> csr_array | None:
-    """The matrix in SciPy's sparse form, or None if it is dense."""
-    entries = matrix.entries
-    if not isinstance(entries, np.ndarray):
-        return entries
-    sample = entries[::16]
-    if entries.size < _WORTH_THINNING or np.count_nonzero(sample) > sample.size / 50:
-        return None
-    from scipy.sparse import csr_array
-
-    cells = np.flatnonzero(entries != 0)
-    return csr_array((entries.ravel()[cells], np.divmod(cells, matrix.shape[1])), matrix.shape)
 
 
 def _learn(
     matrix: Matrix, sparse: csr_array | None, is_thin: bool, tol: float
 ) -> Generator[Solution | None, None, Pair]:
-    from hannan.equilibria.solvers.matrix_learning import learning_on
+    from hannan.equilibria.solvers.matrix_learning import dense_learning, sparse_learning
 
-    entries = matrix.entries if sparse is None else sparse
-    learning = yield from learning_on(entries, matrix.low, matrix.high)
+    is_dense = isinstance(matrix.entries, np.ndarray)
+    if sparse is not None and (not is_dense or sparse.nnz <= matrix.cells / 50):
+        learning = sparse_learning(sparse)
+    else:
+        learning = yield from dense_learning(matrix.entries, matrix.low, matrix.high)
     # Spend a part of what Newton's method would, or most of it if learning may be enough.
     newton_rounds = 30 * min(matrix.shape) * matrix.cells / learning.cost
     if is_thin:
@@ -181,11 +184,15 @@ def _by_newton(block: Floats, tol: float) -> Work[Solution]:
         if best.gap <= tol / 2:
             break
         yield None
-    # Weights that are still on their way to zero would only clutter the support.
-    clean = judged(*(cleaned(p, abs(best.gap) ** 0.5 / len(p)) for p in best.strategies))
+    clean = judged(*_without_dust(best))
     if clean.gap > max(best.gap, tol):
         clean = yield from polished(Matrix(block, 0.0, 1.0), clean)
     return clean if clean.gap <= max(best.gap, tol) else best
+
+
+def _without_dust(found: Solution) -> Pair:
+    """An interior point's weights that are still on their way to zero clutter the support."""
+    return [cleaned(p, abs(found.gap) ** 0.5 / len(p)) for p in found.strategies]
 
 
 def _by_highs(matrix: Matrix, sparse: csr_array | None) -> Solutions:
@@ -193,14 +200,11 @@ def _by_highs(matrix: Matrix, sparse: csr_array | None) -> Solutions:
 
     from hannan.equilibria.lp.highs import BYTES_PER_ENTRY, highs
 
-    if sparse is not None:
-        rows = sparse.copy()
-        matrix.in_ranges(rows.data)
-    elif BYTES_PER_ENTRY * matrix.cells <= memory_limit():
-        rows = csr_array(matrix.block())
-    else:
-        return
-    for found in highs(rows, None):
+    if sparse is None:
+        if BYTES_PER_ENTRY * matrix.cells > memory_limit():
+            return
+        sparse = csr_array(matrix.block())
+    for found in highs(sparse, None):
         if found is None:
             yield None
             continue
