@@ -1,0 +1,1 @@
+"""Games whose players choose at information sets: trees, and auctions with private values."""
