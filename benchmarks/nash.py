@@ -31,10 +31,14 @@ def our_nash(tables):
     return hn.solve(hn.Game(tables))
 
 
-def quantecon_solves(tables):
+def quantecon(tables):
     game = NormalFormGame([Player(tables[0]), Player(tables[1].T)])
-    (x, y), result = lemke_howson(game, max_iter=MOST_PIVOTS, full_output=True)
-    return result.converged and game.is_nash((x, y), tol=1e-7)
+    return game, lemke_howson(game, max_iter=MOST_PIVOTS, full_output=True)[1]
+
+
+def quantecon_solves(tables):
+    game, result = quantecon(tables)
+    return result.converged and game.is_nash(result.NE, tol=1e-7)
 
 
 def summary(job, peer, pairs):
@@ -51,7 +55,7 @@ def nash_rows():
         for n in SIZES:
             tables = family(n, np.random.default_rng(n))
             if quantecon_solves(tables):
-                calls = partial(our_nash, tables), partial(quantecon_solves, tables)
+                calls = partial(our_nash, tables), partial(quantecon, tables)
                 pairs[f"{name}, {n}"] = side_by_side(*calls, repeats=3 if n < 200 else 1)
             elif n < max(SIZES):
                 job = f"Nash, {name}, {n} x {n}, on which QuantEcon gives up"

@@ -18,7 +18,7 @@ from hannan.games.finite.table import Game
 _MOST_ACTIONS = 4000  # of all players together, for Newton's method and the logit path
 _MOST_TABULATED = 2000**2  # cells of a structured game of two players
 _BYTES_PER_CELL = 32  # for Lemke's paths
-_HEAD_START = 30  # heartbeats of Lemke's paths, before the logit path takes turns with them
+_HEAD_START = 1500  # heartbeats of Lemke's paths, before the logit path takes turns with them
 _QUICK_ROUNDS, _MOST_ROUNDS = 1000, 10**5
 
 Start = Sequence[Floats] | None

@@ -37,12 +37,10 @@ def lemke_paths(game: Game, start: Sequence[Floats] | None) -> Search:
     """A heartbeat takes about as long as a step of the logit path, so the two can take turns."""
     m, n = game.shape
     path, arrivals = Path(game.payoffs, *game.units), 0
-    work = min(10 * (m + n) ** 2 + 10**5, 10**8)
+    work = min(10 * (m + n) ** 2 + 10**4, 10**8)
     for attempt, priors in enumerate(_priors(m, n, start)):
         path.start(priors, _NUDGES[attempt % len(_NUDGES)], attempt)
-        # Patience runs 1, 2, 1, 4, 1, 2, 1, 8..., which spends alike on paths of each length.
-        patience = _PATIENCE * (attempt & -attempt)
-        while path.advance(work) and path.pivots < m + n + patience * path.support**2:
+        while path.advance(work) and _is_promising(path, attempt, m + n):
             yield None
         strategies = path.equilibrium()
         if strategies is None:
@@ -54,8 +52,15 @@ def lemke_paths(game: Game, start: Sequence[Floats] | None) -> Search:
             return
 
 
+def _is_promising(path: Path, attempt: int, actions: int) -> bool:
+    if attempt == 0:  # Lemke and Howson's path is the cheapest, but only on small supports
+        return path.support**2 < 2 * actions and path.pivots < 4 * actions
+    # This runs 1, 2, 1, 4, 1, 2, 1, 8..., which spends alike on paths of each length.
+    factor = attempt & -attempt
+    return path.pivots < actions + _PATIENCE * factor * path.support**2
+
+
 def _priors(m: int, n: int, start: Sequence[Floats] | None) -> Iterator[Sequence[Floats]]:
-    # Lemke and Howson's path is the cheapest while the supports stay small.
     yield np.eye(1, m)[0], np.zeros(n)
     if start is not None:
         yield start
