@@ -69,6 +69,12 @@ class Matrix:
         self._span = (high - self.origin) / self._reach + (self.origin - low) / self._reach or 1.0
         self.offset = abs(self.origin) / self._reach / self._span
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the entries are an array whose sums neither overflow nor lose digits."""
+        moderate = self.offset < 16 and 1e-100 < self._reach < 1e100
+        return moderate and isinstance(self.entries, np.ndarray)
+
     def block(self, rows: Actions = _ALL, columns: Actions = _ALL) -> Floats:
         if not isinstance(self.entries, np.ndarray):
             block = self.entries[rows][:, columns].toarray()
@@ -96,7 +102,7 @@ class Matrix:
         elif self.cells > SMALL and self._is_quicker_on_supports(x, y):
             rows, columns = np.flatnonzero(x), np.flatnonzero(y)
             return self.block(columns=columns) @ y[columns], -x[rows] @ self.block(rows)
-        elif self.offset < 16 and 1e-100 < self._reach < 1e100:  # sums lose no digits
+        elif self.is_plain:
             raw = payoffs_in(self.entries, strategies)
         else:
             paid, height = (np.zeros(m), np.zeros(n)), math.ceil(_CELLS_PER_BAND / n)

@@ -232,7 +232,9 @@ def simplex_steps(
     memory = aligned(cells + work_size + m + n)
     tableau, work = memory[:cells], memory[cells : cells + work_size]
     mixtures, labels = memory[cells + work_size :], np.arange(m + n)
-    phase = _set_up(matrix.ravel(), m, tableau, mixtures)
+    entries = matrix.ravel()
+    entries.flags.writeable = False  # as a game's are, so that one compilation serves both
+    phase = _set_up(entries, m, tableau, mixtures)
     if guess is not None and phase != _DONE:
         _start_at(tableau.reshape(height, pitch), labels, guess)
     left, stride = most_pivots or 10 * (m + n), 1 + _CELLS_PER_STEP // cells

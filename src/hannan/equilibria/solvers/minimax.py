@@ -50,7 +50,7 @@ def minimax(game: ZeroSumGame, tol: float, start: Pair | None) -> Search:
     matrix = matrix_of(game)
     if matrix.cells <= SMALL:
         # This is nearly always right, so the driver's check is left to be the only one.
-        strategies = yield from simplex_steps(matrix.block())
+        strategies = yield from simplex_steps(matrix.entries if matrix.is_plain else matrix.block())
         yield Candidate(product(strategies), "simplex")
     for found in solutions(matrix, tol, start):
         if found is None:
