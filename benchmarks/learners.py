@@ -4,7 +4,7 @@ import numpy as np
 
 import hannan as hn
 from benchmarks.timing import Row, best
-from hannan.learners.catalog import built_in
+from hannan.learners.catalog import built_in_learners
 
 SPECS = {"fixed": "fixed:0", "regret-testing": "regret-testing:period=1000,tolerance=0"}
 SWAPPING = ("stoltz-lugosi", "blum-mansour")
@@ -59,7 +59,7 @@ def stepping(n):
 def rows():
     for n, target in (10, 25), (100, 2):
         tables, hedge = hn.games.random((n, n)).payoffs, per_round("hedge", n)
-        for spec in built_in():
+        for spec in built_in_learners():
             job, ours = f"`{spec}` round, {n} x {n}", per_round(spec, n)
             if spec in SWAPPING:
                 theirs = best(lambda: numpy_swap(tables, 1000, spec == "blum-mansour")) / 1000  # noqa: B023

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import hannan as hn
-from hannan.learners.catalog import built_in
+from hannan.learners.catalog import built_in_learners
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*)")?\n((?s:.*?))^```', re.MULTILINE)
@@ -51,4 +51,4 @@ def test_example(script, tmp_path, monkeypatch):
 def test_everything_public_is_in_the_manual():
     api, table = ((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "learners.md"))
     assert [x for x in [*hn.__all__, *hn.games.__all__] if not re.search(rf"\.{x}\b", api)] == []
-    assert [x.__name__ for x in built_in().values() if f"`{x.__name__}" not in table] == []
+    assert [x.__name__ for x in built_in_learners().values() if f"`{x.__name__}" not in table] == []

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
-from hannan.learners.catalog import as_learner, built_in
+from hannan.learners.catalog import as_learner, built_in_learners
 from oracles import softmax, stationary
 
 VARIANTS = [
@@ -18,10 +18,12 @@ VARIANTS = [
     *("bandit(gradient-ascent)", "bandit(ada-hedge)", "bandit(fixed-share)", "bandit(boa)"),
     *("fixed:0", "regret-testing:period=20,tolerance=0.1", "foster-young:period=30"),
     "germano-lugosi:schedule=practical",
+    "ada-hedge:recover=true",
+    "regret-matching:predictive=0.3",
 ]
 
 
-@pytest.mark.parametrize("spec", [*sorted(built_in().keys() - {"fixed"}), *VARIANTS])
+@pytest.mark.parametrize("spec", [*sorted(built_in_learners().keys() - {"fixed"}), *VARIANTS])
 def test_every_learner_conforms(spec):
     learner = as_learner(spec)
     hn.check_learner(learner)
@@ -202,6 +204,7 @@ def test_bad_feedback_leaves_an_agent_unchanged(learner, loss):
     with pytest.raises(hn.InputError):
         agent.observe(loss)
     for each in agent, twin:
+        each.act()
         each.observe(0.5 if learner.feedback == "bandit" else [0, 1])
     assert_array_equal(agent.strategy, twin.strategy)
     assert (agent.rounds, agent.act()) == (1, twin.act())

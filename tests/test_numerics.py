@@ -18,7 +18,7 @@ def fixed_point(rates):
     n = len(rates)
     out, padded = aligned(n), aligned(n, vectors.padded(n))
     padded[:, :n] = rates
-    solve_chain(out, padded.ravel())
+    solve_chain(out, padded[:, :n])
     return out
 
 
@@ -50,8 +50,11 @@ def test_stationary_distribution_balances_reducible_chains(n, rng):
 
 
 def test_streams_are_the_published_splitmix64():
-    draws = streams.splitmix(np.zeros(1, np.uint64), np.arange(1, 3, dtype=np.uint64))
-    assert draws.tolist() == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+    splitmix = numba.njit(lambda counter: streams.splitmix(0, counter))
+    assert [splitmix(counter) % 2**64 for counter in (1, 2)] == [
+        0xE220A8397B1DCDAF,
+        0x6E789E6AA1B965F4,
+    ]
 
 
 @pytest.mark.parametrize("n", [3, 8, 21])

@@ -8,14 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
 
 import hannan as hn
-from hannan.learners.catalog import as_learner, built_in
+import saved_results
+from hannan.learners.catalog import as_learner, built_in_learners
+from hannan.saving.archive import read_archive
 
-FIXTURES = Path(__file__).parent / "saved" / "version-1"
-LEARNERS = """
-ada-hedge bandit blum-mansour boa epsilon-greedy exp3 exp3-ix fixed fixed-share foster-young
-germano-lugosi gradient-ascent greedy hart-mas-colell hedge ml-poly optimistic-hedge
-randomized-greedy regret-matching regret-testing stoltz-lugosi tsallis-inf ucb weighted-majority
-"""
+SAVED = Path(__file__).parent / "saved"
 GAMES = [
     hn.games.random((2, 9, 3)),
     hn.games.blotto(),
@@ -55,13 +52,14 @@ def test_solutions_are_saved_whole(game, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "spec", [*sorted(built_in().keys() - {"fixed", "regret-testing"}), "bandit(blum-mansour)"]
+    "spec",
+    [*sorted(built_in_learners().keys() - {"fixed", "regret-testing"}), "bandit(blum-mansour)"],
 )
 def test_a_saved_agent_goes_on_alike(spec, tmp_path, rng):
     agents = [as_learner(spec).start(["a", 2, (3, 4.5)])]
     for t, loss in enumerate(rng.random((30, 3))):
         agents += [reopened(agents[0], tmp_path)] if t == 15 else []
-        assert agents[0].act() == agents[-1].act()
+        assert len({agent.act() for agent in agents}) == 1
         for agent in agents:
             agent.observe(loss[0] if agent.learner.feedback == "bandit" else loss)
     assert_array_equal(agents[0].strategy, agents[1].strategy)
@@ -92,47 +90,63 @@ def test_damage_is_refused(tmp_path, file):
         with pytest.raises(hn.InputError, match="truncated or damaged"):
             hn.load(file(content))
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("hannan.json", json.dumps({"version": 2}))
+        archive.writestr("hannan.json", json.dumps({"version": 99}))
     with pytest.raises(hn.InputError, match="newer Hannan"):
         hn.load(path)
 
 
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"game": "chicken"}, "game given differs"),
+        ({"learners": "boa"}, "none of them is boa"),
+        ({"loss": abs}, "leave loss= out"),
+    ],
+)
+def test_load_ignores_nothing_that_it_is_given(given, message, tmp_path):
+    run = hn.play("shapley", "hedge", 10, seed=0)
+    assert reopened(run, tmp_path, game="shapley", learners="hedge").rounds == 10
+    with pytest.raises(hn.InputError, match=message):
+        reopened(run, tmp_path, **given)
+
+
+def test_a_saved_state_has_names_and_no_padding(tmp_path):
+    hn.play(hn.games.random((3, 5)), ["hedge", "blum-mansour"], 10, runs=2).save(tmp_path / "run")
+    _, saved = read_archive(tmp_path / "run")
+    teams = saved["played"]["match"]["teams"]
+    assert [{name: x.shape for name, x in team["state"].items()} for team in teams] == [
+        {"totals": (2, 1, 3)},
+        {"base.strategy": (2, 1, 5, 5), "base.totals": (2, 1, 5, 5)},
+    ]
+
+
 def test_files_of_version_1_open_and_go_on():
     """These files stand for what users have saved. They are never made again."""
-    for name, fresh in released().items():
-        saved = hn.load(FIXTURES / f"{name}.hannan")
-        assert_allclose(outlook(saved), outlook(fresh), rtol=1e-8, atol=1e-8, err_msg=name)
+    for name, fresh in saved_results.first_results().items():
+        assert_alike(hn.load(SAVED / "version-1" / f"{name}.hannan"), fresh, name)
+    for name, (fresh, own) in saved_results.more_results().items():
+        assert_alike(hn.load(SAVED / "version-1-more" / f"{name}.hannan", **own), fresh, name)
+    saved = hn.load(SAVED / "version-1-more" / "unused-lipschitz.hannan")
+    assert_alike(saved, hn.play("cournot", rounds=5, seed=0), "unused-lipschitz")
+
+
+def assert_alike(saved, fresh, name):
+    assert_allclose(outlook(saved), outlook(fresh), rtol=1e-8, atol=1e-8, err_msg=name)
 
 
 def outlook(result):
+    """What a result shows now, and how it goes on."""
     if isinstance(result, hn.Run):
-        return np.hstack([(longer := result.resume(30)).regret(), *longer.last])
+        longer = result.resume(30)
+        history = longer.to_frame().drop(columns="player").to_numpy(float)
+        states = [x for k in range(len(result.learners)) for x in longer.state(k).values()]
+        return np.hstack([x.ravel() for x in (history, *longer.last, *longer.average, *states)])
     if isinstance(result, hn.Agent):
-        result.observe([0.1, 0.9, 0.4])
-        return [*result.strategy, result.regret("swap")]
+        if result.learner.feedback == "bandit":
+            result.observe(0.3)
+            return result.strategy
+        result.observe(np.resize([0.1, 0.9, 0.4], len(result.actions)))
+        return [*result.strategy, result.regret("swap"), result.bound]
     if isinstance(result, hn.Aggregator):
-        return result.update([[1, 2], [3, 5], [2, 2.5]], [1, 4, 2])
+        return result.update(saved_results.waves(6, len(result.experts)), [1, 4, 2, 0, 1, 0])
     return [*result.joint.flat, result.objective]
-
-
-def released():
-    quick = {"fixed": "fixed:0", "regret-testing": "regret-testing:period=9,tolerance=0"}
-    quick |= {name: f"{name}:period=9" for name in ("foster-young", "germano-lugosi")}
-    names = LEARNERS.split()
-    ring = {
-        (k, (k + 1) % len(names)): np.sin(k + np.arange(9.0) ** 2).reshape(3, 3)
-        for k in range(len(names))
-    }
-    agent, live = hn.Hedge().start(list("abc"), seed=0), hn.Aggregator(["a", "b"], delay=1)
-    agent.observe([0, 1, 0.5])
-    live.update([[1, 2], [2, 4], [3, 3.5]], [1.2, 3.5, 3.1])
-    return {
-        "run": hn.play("shapley", ["hedge", "stoltz-lugosi"], 20, runs=2, seed=0),
-        "learners": hn.play(
-            hn.games.polymatrix(ring), [quick.get(x, x) for x in names], 20, seed=0
-        ),
-        "market": hn.play("cournot", rounds=20, seed=0),
-        "agent": agent,
-        "aggregator": live,
-        "solution": hn.solve("chicken", "correlated", maximize="welfare"),
-    }

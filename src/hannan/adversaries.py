@@ -8,9 +8,10 @@ import numpy as np
 
 from hannan.base import inputs
 from hannan.games.stage import Stage, Turn, payoffs_of, rules, strategy_of
+from hannan.numerics.indexing import one_hot
 from hannan.numerics.kernel import Kernel
 from hannan.numerics.streams import uniform
-from hannan.numerics.vectors import favorite, fill, one_hot
+from hannan.numerics.vectors import favorite, fill
 
 
 @dataclass(frozen=True)

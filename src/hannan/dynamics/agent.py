@@ -3,57 +3,48 @@
 from __future__ import annotations
 
 import numbers
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.base.savable import Savable
-from hannan.dynamics.solo import checked_bounds, outside, solo_bound, solo_match
-from hannan.engine import loop, phases
-from hannan.engine.match import DRAWN, MIXED
+from hannan.dynamics.solo import UNIT_BOUNDS, checked_bounds, outside, solo_bound, solo_plan
+from hannan.engine import stepping
+from hannan.engine.match import Match
+from hannan.engine.plan import EXPECTED, SAMPLED, Plan
+from hannan.engine.snapshot import Snapshot, restore_snapshot, snapshot_of
 from hannan.games.stage import Stage
-from hannan.learners.base import Learner
-from hannan.learners.setting import Seen
-from hannan.numerics.compiler import compiled
+from hannan.learners.contract.bounds import Seen
+from hannan.learners.contract.learner import Learner
 from hannan.numerics.kernel import run
-from hannan.numerics.memory import WORD, address_of, floats_at, ints_at, part
 from hannan.regret import definitions
 
 _MOST_SWAPPED = 128  # actions, beyond which tracking every swap costs more than learning
-_ROW, _PAYOFFS, _ACTION, _N, _LOW, _HIGH, _FRACTIONAL, _LEARNING, _PHASES = range(9)
-_REFUSED, _FAILED = -1, -2
 _FLOAT = np.dtype(np.float64)
 
+# Which action feedback belongs to, when that is no one action's index.
+_NONE_ASKED, _SEVERAL_ASKED, CURRENT_DRAW = -1, -2, -3
 
-@compiled
-def _observe(control: Ints, values: Floats, is_payoff: bool, action: int, t: int) -> int:
-    """Learn from round `t`, and return the next action. Bad values change nothing."""
-    row, n, reals = control[_ROW], control[_N], floats_at(address_of(control), _PHASES)
-    low, high, fractional = reals[_LOW], reals[_HIGH], False
-    for value in values:
-        if not low <= value <= high:
-            return _REFUSED
-        fractional |= low < value < high
-    control[_FRACTIONAL] |= fractional
-    payoffs, drawn = (
-        floats_at(row + WORD * control[_PAYOFFS], n),
-        ints_at(row + WORD * control[_ACTION], 1),
-    )
-    drawn[0] = action
-    for i in range(len(values)):
-        payoffs[i if len(values) == n else action] = (
-            values[i] - high if is_payoff else low - values[i]
-        )
-    if loop.run_phases(part(control, _PHASES + 3, control[_LEARNING]), row, 0, 1, t):
-        return _FAILED
-    loop.run_phases(part(control, _PHASES, 3), row, 0, 1, t + 1)
-    return drawn[0]
+
+class AgentSnapshot(TypedDict):
+    """All that an agent has learned.
+
+    Attributes:
+        unanswered: How many calls of `act` have had no `observe` yet.
+        asked: The action that they gave.
+    """
+
+    match: Snapshot
+    fractional: bool
+    unanswered: int
+    asked: int
 
 
 class Agent(Printable, Savable):
@@ -69,47 +60,38 @@ class Agent(Printable, Savable):
 
     Attributes:
         rounds: How many rounds it has observed.
+        swap: Whether it tracks internal and swap regret.
     """
 
     def __init__(
         self,
         learner: Learner,
-        actions: Any,
+        actions: int | Sequence[object],
         *,
         seed: int | None = None,
-        bounds: tuple[float, float] = (0.0, 1.0),
+        bounds: tuple[float, float] = UNIT_BOUNDS,
         swap: bool | None = None,
     ) -> None:
         self.learner, self.bounds, self.seed = learner, checked_bounds(bounds), inputs.seed(seed)
-        if isinstance(actions, numbers.Number):
-            self.actions: Any = range(inputs.count("actions", actions))
-        else:
-            self.actions = tuple(inputs.listed("actions", actions))
-        n, self._bandit = len(self.actions), learner.feedback == "bandit"
-        require_memory(100.0 * n, "so many actions")
-        if swap is None:
-            own = learner.guarantee.regret if learner.guarantee else "external"
-            swap = n <= _MOST_SWAPPED or own != "external"
-        self._swap = inputs.flag("swap", swap) and not self._bandit
-        self._span, self._shape = self.bounds[1] - self.bounds[0], () if self._bandit else (n,)
-        mode, rows = DRAWN if self._bandit else MIXED, n if self._swap else 1
-        match = solo_match(learner, Stage(None, np.array([n])), mode, self._span, rows, self.seed)
-        self._match, self._strategy, self.rounds = match, match["strategies"][0, :n], 0
-        match.open()
-        self._phases = [match.drawing(), match.scoring(), *match.learning()]
-        table = loop.phase_table(self._phases)
-        places = (
-            match.memory.ctypes.data,
-            match.places["payoffs"].start,
-            match.places["actions"].start,
+        self.actions = _labels(learner, actions)
+        n, self._bandit, self._draws = (
+            len(self.actions),
+            learner.feedback == "bandit",
+            learner.draws,
         )
-        self._control = np.array([*places, n, 0, 0, False, len(table) - 3, *table], np.int64)
-        self._control.view(np.float64)[[_LOW, _HIGH]] = self.bounds
-        self._draw()
+        require_memory(100.0 * n, "so many actions")
+        self.swap = _tracks_swaps(learner, n, swap)
+        self._span, self._shape = self.bounds[1] - self.bounds[0], () if self._bandit else (n,)
+        self._match = Match(solo_plan_of(learner, n, self._span, self.swap), 1, self.seed)
+        self._match.open()
+        self._stepper = stepping.Stepper(self._match, self.bounds)
+        self._strategy, self.rounds = self._match["strategies"][0, :n], 0
+        self._drawn = self._stepper.draw(1)
+        self._unanswered, self._asked = 0, _NONE_ASKED
 
-    def _draw(self) -> None:
-        run(*self._phases[0], self._match.memory, t=self.rounds + 1)
-        self._action = int(self._match["actions"].view(np.int64)[0, 0])
+    def state(self) -> dict[str, Floats]:
+        """What its learner has learned: copies of its arrays, by name."""
+        return {name: np.array(array[0]) for name, array in self._match.state_of(0).items()}
 
     @property
     def strategy(self) -> Floats:
@@ -118,41 +100,74 @@ class Agent(Printable, Savable):
 
     def act(self) -> Any:
         """The action drawn for this round: its label, or its index. It is drawn only once."""
-        return self.actions[self._action]
+        if self._draws:
+            agrees = self._unanswered == 0 or self._asked == self._drawn
+            self._asked = self._drawn if agrees else _SEVERAL_ASKED
+            self._unanswered += 1
+        return self.actions[self._drawn]
 
     def observe(
-        self, loss: ArrayLike | None = None, *, payoff: ArrayLike | None = None, action: Any = None
+        self,
+        loss: ArrayLike | None = None,
+        *,
+        payoff: ArrayLike | None = None,
+        action: object = None,
     ) -> None:
         """Learn from this round, and move to the next.
 
         Args:
             loss: Every action's loss; for a bandit learner, the one loss of the action played.
             payoff: Likewise, if higher is better.
-            action: The action played, if you drew it from `strategy` yourself.
+            action: The action played. A learner that learns from its draws needs it, unless
+                each `observe` follows one `act`.
         """
-        values: Any = loss if payoff is None else payoff
-        if type(values) is float and self._bandit and (loss is None or payoff is None):
-            values = np.array((values,))
-        elif not (
-            type(values) is np.ndarray
-            and values.dtype is _FLOAT
-            and values.shape == self._shape != ()
-            and values.flags.carray
-            and (loss is None or payoff is None)
-        ):
+        given = loss if payoff is None else payoff
+        just_one = loss is None or payoff is None
+        if just_one and self._bandit and type(given) is float:
+            values = np.array((given,))
+        elif just_one and type(given) is np.ndarray and self._is_clean(given):
+            values = given
+        else:
             values = self._cleaned(loss, payoff)
-        played = self._action if action is None else self._index(action)
-        drawn = _observe(self._control, values, loss is None, played, self.rounds + 1)
-        if drawn == _REFUSED:
-            i = ((values >= self.bounds[0]) & (values <= self.bounds[1])).argmin()
-            name = ("payoff" if loss is None else "loss") + f"[{i}]" * (not self._bandit)
-            raise outside(name, values[i], self.bounds)
-        if drawn == _FAILED:
-            raise self._phases[-1][0].error
-        self._action = drawn
+        if action is not None:
+            played = self._index(action)
+        else:
+            played = self._asked_action() if self._draws else self._drawn
+        drawn = stepping.step(self._stepper.control, values, loss is None, played, self.rounds + 1)
+        if drawn == stepping.OUT_OF_BOUNDS:
+            raise self._out_of_bounds("payoff" if loss is None else "loss", values)
+        if drawn == stepping.FAILED:
+            raise self._stepper.error
+        self._drawn = drawn
         self.rounds += 1
+        if self._unanswered > 1:
+            self._unanswered -= 1
+        else:
+            self._unanswered, self._asked = 0, _NONE_ASKED
 
-    def _cleaned(self, loss: Any, payoff: Any) -> Floats:
+    def _is_clean(self, values: np.ndarray) -> bool:
+        fits = values.shape == self._shape and not self._bandit
+        return fits and values.dtype is _FLOAT and values.flags.carray
+
+    def _asked_action(self) -> int:
+        """The action that feedback belongs to, if the calls of `act` leave no doubt."""
+        if self._asked in (self._drawn, CURRENT_DRAW):
+            return self._drawn
+        if self._asked >= 0:
+            return self._index(self.actions[self._asked])
+        doubt = "no call of act() is waiting for feedback"
+        if self._asked == _SEVERAL_ASKED:
+            doubt = "calls of act() that gave different actions are waiting for feedback"
+        raise InputError(
+            f"{self.learner.spec} learns from the action played, but {doubt}: "
+            "call act() once for each observe, or give action="
+        )
+
+    def _out_of_bounds(self, name: str, values: Floats) -> InputError:
+        i = ((values >= self.bounds[0]) & (values <= self.bounds[1])).argmin()
+        return outside(name if self._bandit else f"{name}[{i}]", values[i], self.bounds)
+
+    def _cleaned(self, loss: object, payoff: object) -> Floats:
         if (loss is None) == (payoff is None):
             raise InputError("observe takes either loss= or payoff=")
         name, given = ("payoff", payoff) if loss is None else ("loss", loss)
@@ -166,7 +181,7 @@ class Agent(Printable, Savable):
             )
         return np.array(values, ndmin=1)
 
-    def _index(self, action: Any) -> int:
+    def _index(self, action: object) -> int:
         if (isinstance(action, np.ndarray) and action.ndim) or action not in self.actions:
             raise InputError(f"{brief(action)} is not one of the agent's actions")
         if not self._strategy[index := self.actions.index(action)] > 0:
@@ -180,39 +195,49 @@ class Agent(Printable, Savable):
             raise InputError(
                 "a bandit agent never sees what other actions pay: replay measures that"
             )
-        if kind != "external" and not self._swap:
+        if kind != "external" and not self.swap:
             raise InputError(f"this agent does not track {kind} regret: start it with swap=True")
-        run(*self._match.totaling(), self._match.memory)
-        return float(self._match["scores"][0, index])
+        run(*self._match.round.totaling, self._match.memory)
+        return float(self._match["regrets"][0, index])
 
     @property
     def bound(self) -> float | None:
         """The value of the learner's guarantee now, or None if it has none for these losses."""
         if self.rounds == 0:
             return None if self.learner.guarantee is None else 0.0
-        suffered = -self._match["scores"][0, phases.EARNED]
+        suffered = -self._match["earned"][0, 0]
         best = self.rounds * self._span if self._bandit else suffered - self.regret()
-        seen = Seen(self.rounds, best, binary=not self._control[_FRACTIONAL])
+        seen = Seen(self.rounds, best, binary=not self._stepper.fractional)
         basis = "realized" if self._bandit else "mixed"
         value = float(solo_bound(self.learner, len(self.actions), seen, self._span, basis))
         return None if np.isnan(value) else value
 
-    def _parts(self) -> dict[str, Any]:
-        """All that it has learned."""
-        return {
-            **self._match.parts(),
-            "rounds": self.rounds,
-            "fractional": int(self._control[_FRACTIONAL]),
-        }
+    def snapshot(self) -> AgentSnapshot:
+        """All that it has learned, as plain values and arrays by name. Saving uses it."""
+        self._match.rounds = self.rounds
+        return AgentSnapshot(
+            match=snapshot_of(self._match),
+            fractional=self._stepper.fractional,
+            unanswered=self._unanswered,
+            asked=self._asked,
+        )
 
-    def __setstate__(self, parts: dict[str, Any]) -> None:
-        self._match.restore(parts)
-        self.rounds, self._control[_FRACTIONAL] = parts["rounds"], parts["fractional"]
-        self._draw()
+    def restore(self, saved: AgentSnapshot) -> None:
+        """Take up the `snapshot` of an agent that was started alike. Loading uses it."""
+        restore_snapshot(self._match, saved["match"])
+        self.rounds, self._stepper.fractional = self._match.rounds, saved["fractional"]
+        self._unanswered, self._asked = saved["unanswered"], saved["asked"]
+        self._drawn = self._stepper.draw(self.rounds + 1)
 
-    def __reduce__(self) -> Any:
+    __setstate__ = restore
+
+    def arguments(self) -> tuple[int | Sequence[object], int, tuple[float, float], bool]:
+        """What it was started with: `actions`, `seed`, `bounds` and `swap`."""
         actions = len(self.actions) if isinstance(self.actions, range) else self.actions
-        return restart, (self.learner, actions, self.seed, self.bounds, self._swap), self._parts()
+        return actions, self.seed, self.bounds, self.swap
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return restart, (self.learner, *self.arguments()), self.snapshot()
 
     def _report(self) -> Report:
         likeliest = np.argsort(-self._strategy, kind="stable")[:12]
@@ -221,5 +246,50 @@ class Agent(Printable, Savable):
         return [heading, Table(["action", "probability"], rows, total=len(self.actions))]
 
 
-def restart(learner: Learner, actions: Any, seed: int, bounds: Any, swap: bool) -> Agent:
-    return Agent(learner, actions, seed=seed, bounds=bounds, swap=swap)
+def restart(
+    learner: Learner,
+    actions: int | Sequence[object],
+    seed: int,
+    bounds: tuple[float, float],
+    swap: bool,
+) -> Agent:
+    """An agent with the `arguments` of an earlier one, whose labels need no checking."""
+    n = actions if isinstance(actions, int) else len(actions)
+    agent = Agent(learner, n, seed=seed, bounds=bounds, swap=swap)
+    if not isinstance(actions, int):
+        agent.actions = tuple(actions)
+    return agent
+
+
+def solo_plan_of(learner: Learner, n: int, span: float, swap: bool) -> Plan:
+    """An agent's plan. It scores its mixtures, but a bandit never sees what they would pay."""
+    feedback = SAMPLED if learner.feedback == "bandit" else EXPECTED
+    return solo_plan(learner, Stage(None, np.array([n])), feedback, span, n if swap else 1)
+
+
+def _labels(learner: Learner, actions: object) -> Sequence[object]:
+    if isinstance(actions, numbers.Number):
+        return range(inputs.count("actions", actions))
+    labels = tuple(inputs.listed("actions", actions))
+    if learner.continuous and all(map(_is_interval, labels)):
+        raise InputError(
+            f"{brief(actions)} looks like a box, but an agent chooses among finitely many actions: "
+            "give their number or their names, or seat the learner in a ContinuousGame"
+        )
+    return labels
+
+
+def _is_interval(label: object) -> bool:
+    if not isinstance(label, tuple | list | np.ndarray) or len(label) != 2:
+        return False
+    return all(np.asarray(end).dtype.kind in "iuf" for end in label)
+
+
+def _tracks_swaps(learner: Learner, n: int, swap: object) -> bool:
+    bandit = learner.feedback == "bandit"
+    if swap is None:
+        keeps_them_low = learner.guarantee is not None and learner.guarantee.regret != "external"
+        return not bandit and (n <= _MOST_SWAPPED or keeps_them_low)
+    if inputs.flag("swap", swap) and bandit:
+        raise InputError("a bandit agent never sees what other actions pay: leave swap out")
+    return bool(swap)

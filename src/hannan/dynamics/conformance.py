@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
 
 import numpy as np
 
-from hannan.adversaries import ChargeFavorite, ChargeLeader, FairCoins
+from hannan.adversaries import Adversary, ChargeFavorite, ChargeLeader, FairCoins
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.inputs import count
 from hannan.dynamics.play import begin
-from hannan.dynamics.replay import Replay, replay
+from hannan.dynamics.replay import replay
+from hannan.dynamics.replay_result import Replay
+from hannan.dynamics.run import Run
 from hannan.games.finite.table import Game
-from hannan.learners.base import EXPECTED, LIKELY, Learner
+from hannan.learners.contract.bounds import EXPECTED, LIKELY
+from hannan.learners.contract.learner import Learner
 from hannan.learners.python_object import PythonObject, as_player, strategy_of
 
 
-def check_learner(learner: Any, actions: tuple[int, ...] | None = None, rounds: int = 400) -> None:
+def check_learner(
+    learner: object, actions: tuple[int, ...] | None = None, rounds: int = 400
+) -> None:
     """Raise an AssertionError that names the first way in which a learner breaks the contract.
 
     For each number of `actions`, it checks that strategies are distributions, that a seed fixes
@@ -26,7 +31,7 @@ def check_learner(learner: Any, actions: tuple[int, ...] | None = None, rounds: 
     """
     learner, rounds = as_player(learner), count("rounds", rounds, least=2)
     if actions is None and isinstance(learner, PythonObject):
-        actions = (len(strategy_of(learner.player)),)
+        actions = (np.size(strategy_of(learner.player)),)
     for n in actions or (1, 2, 3, 11):
         try:
             _check_play(learner, n, rounds)
@@ -36,7 +41,7 @@ def check_learner(learner: Any, actions: tuple[int, ...] | None = None, rounds: 
             raise AssertionError(f"{learner.spec} with {n} action(s): {error}") from None
 
 
-def _require(holds: Any, problem: str) -> None:
+def _require(holds: object, problem: str) -> None:
     if not holds:
         raise AssertionError(problem)
 
@@ -44,10 +49,9 @@ def _require(holds: Any, problem: str) -> None:
 def _check_play(learner: Learner, n: int, rounds: int) -> None:
     game = Game(np.random.default_rng(n).random((2, n, n)))
 
-    def played(rounds: int, runs: int, threads: int) -> Any:
-        run = begin(game, learner, None, runs, 0, "sampled")
-        run._play(rounds, threads, None)
-        return run
+    def played(rounds: int, runs: int, threads: int) -> Run:
+        # Unlike `play`, this allows fewer rounds than a learner's period.
+        return begin(game, learner, None, runs, 0, "sampled").resume(rounds, threads=threads)
 
     whole, alone, half = played(rounds, 5, 2), played(rounds, 1, 1), played(rounds // 2, 1, 1)
     _require(np.array_equal(whole.joint[:1], alone.joint), "a run depends on the other runs")
@@ -58,7 +62,7 @@ def _check_play(learner: Learner, n: int, rounds: int) -> None:
 def _check_alone(learner: Learner, n: int, rounds: int) -> None:
     noise = np.random.default_rng(n).random((rounds, n))
     late_leader = np.eye(n)[np.arange(rounds) * 3 // rounds % n]
-    hostile: list[Any] = [
+    hostile: list[Floats | Adversary] = [
         noise,
         0 * noise,
         1 - late_leader,
@@ -80,10 +84,11 @@ def _check_bound(results: list[Replay]) -> None:
     if (guarantee := results[0].guarantee) is None:
         return
     excess = [result.regret(guarantee.regret) - (result.bound or 0) for result in results]
-    summary: Any = {EXPECTED: np.mean, LIKELY: np.median}.get(guarantee.strength, np.max)
+    typical = {EXPECTED: np.mean(excess), LIKELY: np.median(excess)}
+    over = typical.get(guarantee.strength, max(excess))
     _require(
-        summary(excess) <= 1e-9,
-        f"{guarantee.regret} regret is {summary(excess):.3g} over its bound",
+        over <= 1e-9,
+        f"{guarantee.regret} regret is {over:.3g} over its bound",
     )
 
 
@@ -93,4 +98,5 @@ def _check_stepping(learner: Learner, result: Replay) -> None:
         if t == len(result.losses) // 2:
             agent = copy.deepcopy(agent)
         _require(np.array_equal(agent.strategy, strategy), f"stepping departs from replay at {t}")
-        agent.observe(losses[agent.act()] if learner.feedback == "bandit" else losses)
+        action = agent.act()
+        agent.observe(losses[action] if learner.feedback == "bandit" else losses)

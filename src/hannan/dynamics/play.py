@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 from hannan.base import inputs
 from hannan.base.errors import InputError
-from hannan.dynamics.continuous_run import ContinuousRun
-from hannan.dynamics.finite_run import FiniteRun
-from hannan.dynamics.run import Run
-from hannan.engine.loop import Progress
-from hannan.engine.match import Match
-from hannan.engine.seating import continuous_plan, finite_plan
+from hannan.dynamics.kinds import run_type
+from hannan.dynamics.run import Run, Setup, checked_stretch
+from hannan.engine.plan import EXPECTED, SAMPLED
+from hannan.engine.workers import Progress
 from hannan.formats.interop import as_game
-from hannan.games.finite.game import FiniteGame
 from hannan.games.kinds import AnyGame
-from hannan.learners.base import Learner
 from hannan.learners.catalog import is_built_in
+from hannan.learners.contract.learner import Learner
 from hannan.learners.python_object import as_player
 
 
 def play(
-    game: AnyGame,
-    learners: Learner | Sequence[Any] | Any = None,
+    game: object,
+    learners: object = None,
     rounds: int = 100_000,
     *,
     runs: int = 1,
@@ -35,9 +29,10 @@ def play(
     """Let learners play a game over and over.
 
     Args:
-        game: A finite or continuous game.
-        learners: One learner for everyone, or a list with one for each player. The default is
-            Hedge, or GradientAscent in a continuous game.
+        game: A game of any kind, or anything that `as_game` takes.
+        learners: One learner for everyone, or a list with one for each player. The default adapts
+            to the payoffs that it meets: `AdaHedge(recover=True)`, or `GradientAscent()` in a
+            continuous game.
         rounds: How long each run lasts.
         runs: How many independent runs to play.
         seed: Fixes the result. If None, one is drawn and kept as `run.seed`.
@@ -46,40 +41,36 @@ def play(
         threads: How many threads share the runs; one for each core by default.
         progress: Called now and then with the share of the work that is done.
     """
-    rounds = inputs.count("rounds", rounds)
-    run = begin(game, learners, rounds, runs, seed, feedback)
-    run._play(rounds, threads, progress)
+    stretch = checked_stretch(rounds, threads, progress)
+    run = begin(game, learners, stretch.rounds, runs, seed, feedback)
+    run._advance(stretch)
     return run
 
 
-def begin(game: Any, learners: Any, rounds: Any, runs: Any, seed: Any, feedback: Any) -> Run:
-    """A checked run that has yet to play the first of its `rounds`, which may be unknown."""
-    game, planned = as_game(game), rounds is not None
-    rounds = inputs.count("rounds", rounds) if planned else 1
-    runs, seed = inputs.count("runs", runs), inputs.seed(seed)
-    expected = inputs.choice("feedback", feedback, ("sampled", "expected")) == "expected"
-    table = seated(game, learners)
-    if not isinstance(game, FiniteGame):
-        return ContinuousRun(game, table, Match(continuous_plan(game, table), runs, seed, rounds))
-    plan = finite_plan(game, table, expected, runs)
-    for learner, seat in zip(table, plan.seats, strict=True):
-        if planned and seat.program.period > rounds:
-            raise InputError(
-                f"{learner.spec} has a period of {seat.program.period} rounds here, so {rounds} "
-                "rounds cannot hold even one: play many periods, or ask for less precision"
-            )
-    return FiniteRun(game, table, Match(plan, runs, seed, rounds))
+def begin(
+    game: object, learners: object, rounds: object, runs: object, seed: object, feedback: object
+) -> Run:
+    """A checked run that has yet to play the first of its `rounds`, which may be None."""
+    game = as_game(game)
+    kind = run_type(game.kind)
+    setup = Setup(
+        game,
+        _seated(game, kind.default_learner if learners is None else learners),
+        inputs.count("runs", runs),
+        inputs.seed(seed),
+        inputs.choice("feedback", feedback, (SAMPLED, EXPECTED)),
+        None if rounds is None else inputs.count("rounds", rounds),
+    )
+    return kind(setup)
 
 
-def seated(game: AnyGame, learners: Any) -> tuple[Learner, ...]:
-    """A learner for each player."""
-    if learners is None:
-        learners = "hedge" if isinstance(game, FiniteGame) else "gradient-ascent"
+def _seated(game: AnyGame, learners: object) -> tuple[Learner, ...]:
+    """A learner for each player. Equal built-in ones become one object, and so share a program."""
     if not isinstance(learners, list | tuple):
-        return (as_player(learners),) * len(game.shape)
-    if len(learners) != len(game.shape):
+        return (as_player(learners),) * len(game.players)
+    if len(learners) != len(game.players):
         raise InputError(
-            f"the game has {len(game.shape)} players, but {len(learners)} learners were given: "
+            f"the game has {len(game.players)} players, but {len(learners)} learners were given: "
             "give one for each player, or a single learner for all"
         )
     alike: dict[str, Learner] = {}

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
-from hannan.engine.match import Match, Plan, Seat
+from hannan.engine.plan import Plan, Seat
 from hannan.games.stage import Stage
-from hannan.learners.base import Learner
-from hannan.learners.setting import Seen, Setting
+from hannan.learners.contract.bounds import Seen
+from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.schedule import Amount
+from hannan.learners.contract.setting import Setting
+
+UNIT_BOUNDS = (0.0, 1.0)
 
 
-def checked_bounds(bounds: Any) -> tuple[float, float]:
+def checked_bounds(bounds: object) -> tuple[float, float]:
+    if bounds is UNIT_BOUNDS:
+        return UNIT_BOUNDS
     ends = inputs.finite("bounds", bounds)
     low, high = ends.tolist() if ends.shape == (2,) else (0, 0)
     if not 1e-200 < high - low < 1e200:
@@ -39,20 +44,19 @@ def require_within(table: Floats, bounds: tuple[float, float], place: Callable[.
         raise outside(place(*at), table[at], bounds)
 
 
-def solo_match(
-    learner: Learner, stage: Stage, mode: str, span: float, rows: int, seed: int
-) -> Match:
-    """A match whose stage pays from `-span` to 0: minus the loss above its lower bound."""
+def solo_plan(
+    learner: Learner, stage: Stage, feedback: str, span: float, deviation_rows: int = 1
+) -> Plan:
+    """A plan whose payoffs run from `-span` to 0: minus the loss above its lower bound."""
     if learner.listens:
         raise InputError(f"{learner.spec} listens to the other players: seat it in play")
     n = int(stage.sizes[0])
-    seat = Seat(learner.prepared(Setting(n)), 0, n, learner.feedback == "bandit")
-    return Match(
-        Plan(stage, [seat], mode, np.array([-span]), np.zeros(1), np.array([rows])), 1, seed
-    )
+    seat = Seat(learner.prepared(Setting(n)), n, bandit=learner.feedback == "bandit")
+    low, high, rows = np.array([-span]), np.zeros(1), np.array([deviation_rows])
+    return Plan(stage, [seat], feedback, low, high, rows, always_draws=True)
 
 
-def solo_bound(learner: Learner, n: int, seen: Seen, span: float, basis: str = "mixed") -> Any:
+def solo_bound(learner: Learner, n: int, seen: Seen, span: float, basis: str = "mixed") -> Amount:
     """The learner's bound on its own kind of regret, in the user's units; NaN if it has none."""
     if learner.guarantee is None:
         return np.nan * seen.rounds

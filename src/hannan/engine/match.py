@@ -1,328 +1,208 @@
-"""A match lays a game and its learners out in memory, a row for each run, and plays them."""
+"""A match is several runs of one plan: a row of memory for each, and their history."""
 
 from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
-from hannan.base.inputs import count
 from hannan.base.limits import require_memory
-from hannan.engine import loop, phases
-from hannan.engine.loop import Phase, Progress
-from hannan.games.stage import Stage
-from hannan.learners.step import SEAT, Program
-from hannan.numerics import streams
+from hannan.engine import workers
+from hannan.engine.history import History, marks_between
+from hannan.engine.layout import RowLayout
+from hannan.engine.plan import GRADIENT, Plan
+from hannan.engine.round import Phase, PhaseList, Round
+from hannan.engine.workers import Progress
+from hannan.numerics.compiler import compiled
 from hannan.numerics.kernel import Callback, run
-from hannan.numerics.memory import WIDTH, WORD, aligned
-from hannan.numerics.vectors import padded
+from hannan.numerics.memory import WORD, aligned
+from hannan.numerics.streams import root_key, splitmix
 
-DRAWN, MIXED, POINT = "drawn", "mixed", "point"
-_SCORING = {DRAWN: phases.score_drawn, MIXED: phases.score_mixed, POINT: phases.score_point}
-_LASTING = ("strategies", "states", "totals", "scores", "record", "deviations", "joint")
-
-
-class Seat(NamedTuple):
-    """A program that sets the `n` entries of the strategies that start at `offset`."""
-
-    program: Program
-    offset: int
-    n: int
-    bandit: bool = False
+# Play across the lanes compiles kernels of its own, so short jobs do without it.
+_LEAST_WORK_ACROSS = 200_000  # runs times rounds
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """What is to be played.
-
-    Attributes:
-        mode: Whether the game answers DRAWN actions, MIXED strategies, or a continuous POINT.
-        low: For each of the stage's vectors, the payoff that is a loss of 1.
-        high: The payoff that is a loss of 0.
-        rows: How many rows of each deviation matrix to keep: all, or 1 for their sum.
-        joint: How many profiles to count play in; 0 for none.
-        joint_history: Whether those counts are part of the history.
-        alike: Whether nothing is random, so that one run stands for all.
-    """
-
-    stage: Stage
-    seats: Sequence[Seat]
-    mode: str
-    low: Floats
-    high: Floats
-    rows: Ints
-    joint: int = 0
-    joint_history: bool = False
-    alike: bool = False
+@compiled
+def _begin(rows: Ints, first: Ints, root: int, run: int, draw_keys: Ints, own_keys: Ints) -> None:
+    """Give each row the `first` contents, its number, and the keys of its streams."""
+    for number in range(len(rows)):
+        row, key = rows[number], splitmix(root, number + 1)
+        for i in range(len(first)):
+            row[i] = first[i]
+        row[run] = number
+        for i in range(len(draw_keys)):
+            row[draw_keys[i]] = splitmix(key, 2 * i + 1)
+        for i in range(len(own_keys)):
+            row[own_keys[i]] = splitmix(key, 2 * i + 2)
 
 
-def _starts(sizes: Any) -> Ints:
-    return np.cumsum(sizes, dtype=np.int64) - np.asarray(sizes, np.int64)
+@compiled
+def _first_invalid(rows: Floats, starts: Ints, sizes: Ints, distributions: bool) -> int:
+    """The first player whose vector is not finite, or is no distribution; -1 if there is none."""
+    for player in range(len(starts)):
+        for row in rows:
+            mass, least = 0.0, 0.0
+            for entry in row[starts[player] : starts[player] + sizes[player]]:
+                mass, least = mass + entry, min(least, entry)
+            if not (
+                abs(mass - 1.0) < 1e-6 and least >= 0.0 if distributions else abs(mass) < np.inf
+            ):
+                return player
+    return -1
 
 
 class Match:
-    """The state of several runs.
+    """Several runs, which have all played the same number of rounds.
 
     Attributes:
-        rounds: How many rounds every run has played.
-        marks: The rounds at which history was kept, ending with the last.
-        history: (runs, marks, ...) copies of the tally.
+        memory: A row for each run.
+        round: The phases that play them.
     """
 
     def __init__(self, plan: Plan, runs: int, seed: int, horizon: int = 1) -> None:
-        self.plan, self.runs, self.seed, self.rounds = plan, runs, seed, 0
-        self._played = 1 if plan.alike else runs
-        self._lay_out()
+        self.runs = runs
+        self.adopt(plan)
         self.require_room(horizon)
-        self.memory = aligned(runs, self._width)
-        self.marks, self.history = np.zeros(0, np.int64), np.zeros((runs, 0, self._tally_size))
-        self._kept: list[Any] = []
-        whole, players = self.memory.view(np.int64), len(plan.stage.sizes)
-        whole[:, phases.RUN] = np.arange(runs)
-        keys = streams.keys(seed, runs, 2 * max(players, len(plan.seats)))
-        whole[:, self.places["draw keys"]] = keys[:, 0::2][:, :players]
-        whole[:, self.places["own keys"]] = keys[:, 1::2][:, : len(plan.seats)]
-        strategies, states = (np.zeros(self[name].shape[1]) for name in ("strategies", "states"))
-        for (program, offset, n, _), at in zip(plan.seats, self._states.tolist(), strict=True):
-            strategies[offset : offset + n] = program.first_strategy(n)
-            states[at : at + np.size(program.state)] = program.first_state()
-        self["strategies"][:], self["states"][:] = strategies, states
+        self._begin(seed)
+
+    def adopt(self, plan: Plan) -> None:
+        """Play by another plan from now on. It must lay the rows out as this one does."""
+        self.plan, self.round = plan, Round(plan)
+        self._across: list[Round] = []  # made when first needed, and shared with forks
+        self._keys = self.layout.entries("draw keys"), self.layout.entries("own keys")
+
+    def _begin(self, seed: int) -> None:
+        layout = self.layout
+        self.seed, self.rounds, self.memory = seed, 0, aligned(self.runs, layout.width)
+        tallies = np.zeros((self.distinct, 0, layout.tally.stop - layout.tally.start))
+        self.history = History(np.zeros(0, np.int64), tallies)
+        words, first = self.memory.view(np.int64), layout.first_row.view(np.int64)
+        _begin(words, first, root_key(seed), layout.starts["run"], *self._keys)
+
+    def begun_anew(self, seed: int) -> Match:
+        """The same match before its first round, with another seed."""
+        twin = self._twin()
+        twin._begin(seed)
+        return twin
+
+    def fork(self) -> Match:
+        """An independent match in the same state."""
+        twin = self._twin()
+        twin.memory = aligned(*self.memory.shape)
+        twin.memory[:] = self.memory
+        return twin
+
+    def _twin(self) -> Match:
+        twin = Match.__new__(Match)
+        vars(twin).update(vars(self))
+        if any(isinstance(team.learner.program.kernel, Callback) for team in self.layout.teams):
+            twin.adopt(replace(self.plan, seats=copy.deepcopy(self.plan.seats)))
+        return twin
+
+    def __getstate__(self) -> dict[str, object]:
+        # Rounds hold addresses, which mean nothing to another process.
+        return {name: x for name, x in vars(self).items() if name not in ("round", "_across")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self.adopt(self.plan)
+
+    @property
+    def layout(self) -> RowLayout:
+        return self.round.layout
+
+    @property
+    def distinct(self) -> int:
+        """How many of the runs are really played. The others repeat the first."""
+        return 1 if self.plan.alike else self.runs
 
     def __getitem__(self, name: str) -> Floats:
         """A live (runs, ...) view of one part of the memory."""
-        return self.memory[:, self.places[name]]
-
-    def _lay_out(self) -> None:
-        plan, stage = self.plan, self.plan.stage
-        players, point = len(stage.sizes), plan.mode == POINT
-        require_memory(WORD * (plan.rows * stage.sizes.astype(float)).sum(), "the regrets")
-        states = padded(np.array([np.size(seat.program.state) for seat in plan.seats], np.int64))
-        totals = stage.sizes if plan.mode == DRAWN else padded(stage.sizes)
-        deviations = plan.rows * padded(stage.sizes)
-        self._states, self._totals, self._deviations = map(_starts, (states, totals, deviations))
-        product = plan.joint // stage.sizes[-1] if plan.mode == MIXED else 0
-        sizes = {
-            "run": 1,
-            "actions": players,
-            "draw keys": players,
-            "own keys": len(plan.seats),
-            "strategies": stage.width,
-            "payoffs": stage.width,
-            "losses": stage.width,
-            "states": states.sum(),
-            "totals": totals.sum(),
-            "scores": 0 if point else phases.SCORES * players,
-            "record": stage.record,
-            "joint": plan.joint,
-            "deviations": deviations.sum(),
-            "scratch": max(stage.scratch, product),
-        }
-        self.places, end = {}, 0
-        for name, size in sizes.items():
-            if name not in ("actions", "draw keys", "own keys", "scores"):
-                end = padded(end)
-            self.places[name], end = slice(end, end + int(size)), end + int(size)
-        last = self.places["deviations" if point else "joint" if plan.joint_history else "scores"]
-        self.places["tally"] = slice(self.places["totals"].start, last.stop)
-        self._tally_size = last.stop - self.places["totals"].start
-        # A spare pack ends each row, and an odd number of them spreads rows over the cache.
-        self._width = (padded(end) + WIDTH) | WIDTH
-
-    def require_room(self, horizon: int) -> None:
-        """Refuse to play until round `horizon` if the result could not fit."""
-        history = 2 * self._tally_size * len(loop.marks_between(0, horizon))
-        size = WORD * (self.runs * float(self._width) + self._played * float(history))
-        require_memory(size, f"the result of {self.runs:,} run(s)", "ask for fewer runs or actions")
+        return self.layout.view(self.memory, name)
 
     def tallied(self, name: str) -> Floats:
         """(runs, marks, ...) history of one part of the tally."""
-        place, start = self.places[name], self.places["tally"].start
-        return self.history[:, :, place.start - start : place.stop - start]
+        start = self.layout.starts[name] - self.layout.tally.start
+        tallies = self.history.tallies[:, :, start : start + self.layout.fields.shapes[name][0]]
+        return np.broadcast_to(tallies, (self.runs, *tallies.shape[1:]))
 
-    def split_totals(self, totals: Floats) -> list[Floats]:
-        sizes = self.plan.stage.sizes
-        return [totals[..., at : at + n] for at, n in zip(self._totals, sizes, strict=True)]
+    def state_of(self, seat: int) -> dict[str, Floats]:
+        """Live (runs, ...) views of a seat's state, by name."""
+        team, place = self.layout.teams_by_seat[seat]
+        return {name: x[:, place] for name, x in self.layout.states(self.memory, team).items()}
 
-    def state_of(self, seat: int) -> Floats:
-        return self["states"][:, self._states[seat] :]
+    def trail(self, name: str, array: np.ndarray, writes: bool) -> Phase:
+        """A phase that copies a part of each row to or from a (runs, rounds, size) array."""
+        return self.round.trail(name, array, writes)
 
-    def deviations_of(self, k: int) -> Floats:
-        """(runs, rows, n): a player's deviation matrix, or its column sums."""
-        n, rows, at = self.plan.stage.sizes[k], self.plan.rows[k], self._deviations[k]
-        return self["deviations"][:, at : at + rows * padded(n)].reshape(self.runs, rows, -1)[
-            ..., :n
-        ]
-
-    def _board(self, record: str, scratch: str) -> Any:
-        at = {name: self.places[name].start for name in ("strategies", "payoffs", "actions")}
-        for name, place in ("record", self.places[record]), ("scratch", self.places[scratch]):
-            at |= {name: place.start, f"n_{name}": place.stop - place.start}
-        return self.plan.stage.board(**at)
-
-    @cached_property
-    def _players(self) -> Any:
-        plan, stage, at = self.plan, self.plan.stage, self.places
-        players, numbers = np.zeros(len(stage.sizes), phases.PLAYER), np.arange(len(stage.sizes))
-        players["n"], players["rows"], players["high"] = stage.sizes, plan.rows, plan.high
-        players["shrink"] = 1 / np.where(
-            plan.high - plan.low > 1e-300, plan.high - plan.low, np.inf
-        )
-        if plan.mode == DRAWN and plan.seats:
-            players["bandit"] = [seat.bandit for seat in plan.seats]
-        for field, name in ("strategy", "strategies"), ("payoffs", "payoffs"), ("loss", "losses"):
-            players[field] = at[name].start + stage.offsets
-        players["action"] = at["actions"].start + numbers
-        players["deviations"] = at["deviations"].start + self._deviations
-        players["totals"] = at["totals"].start + self._totals
-        players["scores"] = at["scores"].start + phases.SCORES * numbers
-        return players
-
-    def learning(self, opening: bool = False) -> list[Phase]:
-        """A phase for each kernel among the seats."""
-        seats, at = self.plan.seats, self.places
-        blank: dict[int, Any] = {}
-        groups: dict[Any, list[int]] = {}
-        for i, (program, _, n, _) in enumerate(seats):
-            if program.kernel and (program.opens or not opening):
-                groups.setdefault(program.kernel, []).append(i)
-                if id(program) not in blank:
-                    blank[id(program)] = program.seat(n, self._kept).tobytes()
-        found = []
-        for kernel, members in groups.items():
-            jobs = np.frombuffer(
-                b"".join(blank[id(seats[i].program)] for i in members), SEAT
-            ).copy()
-            offsets = np.array([seats[i].offset for i in members])
-            jobs["strategy"], jobs["loss"] = (
-                at["strategies"].start + offsets,
-                at["losses"].start + offsets,
-            )
-            jobs["n_loss"][[seats[i].bandit for i in members]] = 1
-            jobs["state"] = at["states"].start + self._states[members]
-            jobs["key"] = at["own keys"].start + np.array(members)
-            jobs["actions"], jobs["players"] = at["actions"].start, len(self.plan.stage.sizes)
-            jobs["player"] = 0 if self.plan.mode == POINT else members
-            found.append((kernel, jobs))
-        return found
-
-    def drawing(self) -> Phase:
-        return phases.draw, self._board("joint", "draw keys")
-
-    def scoring(self) -> Phase:
-        return _SCORING[self.plan.mode], self._players
-
-    def totaling(self) -> Phase:
-        return phases.total_regrets, self._players
-
-    def trail(self, name: str, array: Any, writes: bool) -> Phase:
-        """A phase that copies a part of memory to or from (runs, rounds, size) `array`."""
-        job = (
-            array.ctypes.data,
-            *array.strides[:2],
-            writes,
-            self.places[name].start,
-            array.shape[2],
-        )
-        return phases.copy_trail, np.array([job], phases.TRAIL)
-
-    def _round(self, before: Sequence[Phase], after: Sequence[Phase]) -> list[Phase]:
-        plan, opening = self.plan, list(before)
-        if plan.mode == DRAWN and plan.seats:
-            opening.insert(0, self.drawing())
-        elif plan.joint:
-            counting = phases.count_profile if plan.mode == DRAWN else phases.count_product
-            opening.append((counting, self._board("joint", "scratch")))
-        assert plan.stage.kernel is not None
-        answer = plan.stage.kernel, self._board("record", "scratch")
-        return [*opening, answer, *after, self.scoring(), *self.learning()]
+    def require_room(self, horizon: int) -> None:
+        """Refuse to play until round `horizon` if the result could not fit."""
+        tally = self.layout.tally
+        history = 2.0 * (tally.stop - tally.start) * (8 * len(str(horizon)) + 1)
+        size = WORD * (self.runs * float(self.layout.width) + self.distinct * history)
+        require_memory(size, f"the result of {self.runs:,} run(s)", "ask for fewer runs or actions")
 
     def open(self) -> None:
         """Let the learners that draw their first strategy do so."""
-        for kernel, jobs in self.learning(opening=True):
+        for kernel, jobs in self.round.opening:
             run(kernel, jobs, self.memory, t=0)
 
     def play(
         self,
         rounds: int,
         before: Sequence[Phase] = (),
-        after: Sequence[Phase] = (),
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> None:
-        """Play more rounds, with any extra phases `before` and `after` the game answers."""
+        """Play more rounds, with any extra phases `before` the game answers."""
         self.require_room(self.rounds + rounds)
-        self._kept.clear()
         if self.rounds == 0:
             self.open()
-        marks = loop.marks_between(self.rounds, self.rounds + rounds)
-        each_mark = [] if self.plan.mode == POINT else [self.totaling()]
-        history = loop.advance(
-            self._round(before, after),
-            each_mark,
-            self.memory[: self._played],
-            self.places["tally"],
+        each_round, crossing = self._phases(rounds, before)
+        marks = marks_between(self.rounds, self.rounds + rounds)
+        tallies = workers.advance(
+            each_round,
+            self.round.at_marks,
+            self.memory[: self.distinct],
+            self.layout.tally,
             self.rounds,
             marks,
+            crossing,
             threads,
             progress,
         )
-        if self.rounds:
-            kept = len(self.marks) - (self.rounds not in loop.MARKS)
-            marks = np.append(self.marks[:kept], marks)
-            history = np.concatenate([self.history[: self._played, :kept], history], axis=1)
-        self.memory[self._played :] = self.memory[0]
-        self.rounds, self.marks = self.rounds + rounds, marks
-        self.history = np.broadcast_to(history, (self.runs, *history.shape[1:]))
+        if self.distinct < self.runs:
+            self.memory[1:] = self.memory[0]
+        self.rounds += rounds
+        self.history = self.history.followed_by(History(marks, tallies))
         self.check_strategies()
+
+    def _phases(self, rounds: int, before: Sequence[Phase]) -> tuple[PhaseList, workers.Crossing]:
+        if before:
+            return self.round.with_phases(before), workers.ALONG
+        if not (self._is_quicker_across(rounds) and self.round.any_layout):
+            return self.round.usual, workers.ALONG
+        if not self._across:
+            self._across.append(Round(self.plan, across=True))
+        across = self._across[0]
+        return across.usual, workers.crossing_between(self.layout, across.layout)
+
+    def _is_quicker_across(self, rounds: int) -> bool:
+        """Eight runs across the lanes cost about as much as one along them for each action."""
+        long = self.runs * rounds >= _LEAST_WORK_ACROSS
+        return long and self.runs >= self.plan.stage.sizes.max()
 
     def check_strategies(self) -> None:
         """A user's kernel may leave something that is not a strategy."""
-        strategies = self["strategies"]
-        if self.plan.mode == POINT or not self.plan.seats:
-            valid = np.isfinite(strategies).all(axis=0)
-        else:
-            offsets = self.plan.stage.offsets
-            valid = (np.abs(np.add.reduceat(strategies, offsets, axis=1) - 1) < 1e-6).all(axis=0)
-            valid &= np.minimum.reduceat(strategies, offsets, axis=1).min(axis=0) >= 0
-        if not valid.all():
+        starts, sizes = self.round.players["strategy"].copy(), self.plan.stage.sizes
+        distributions = self.plan.feedback != GRADIENT and bool(self.plan.seats)
+        player = _first_invalid(self.memory, starts, sizes, distributions)
+        if player >= 0:
             raise InputError(
-                f"the learner at index {valid.argmin()} has no valid strategy after round "
+                f"the learner at index {player} has no valid strategy after round "
                 f"{self.rounds}: its kernel must write a distribution to step.strategy"
             )
-
-    def parts(self) -> dict[str, Any]:
-        """All that lasts from round to round."""
-        parts = {name: self[name] for name in _LASTING}
-        return {
-            **parts,
-            "rounds": self.rounds,
-            "marks": self.marks,
-            "history": self.history[: self._played],
-        }
-
-    def restore(self, parts: dict[str, Any]) -> None:
-        """Take up the state that `parts` described, in a match with the same plan."""
-        for name in _LASTING:
-            if parts[name].shape != self[name].shape:
-                raise InputError(f"the saved {name} do not fit the saved game and learners")
-            self[name][:] = parts[name]
-        self.rounds, self.marks = count("rounds", parts["rounds"], least=0), parts["marks"]
-        self.check_strategies()
-        self.history = np.broadcast_to(
-            parts["history"], (self.runs, len(self.marks), self._tally_size)
-        )
-
-    def fork(self) -> Match:
-        """An independent match in the same state."""
-        twin = copy.copy(self)
-        twin._kept, twin.memory = [], aligned(*self.memory.shape)
-        twin.memory[:] = self.memory
-        if any(isinstance(seat.program.kernel, Callback) for seat in self.plan.seats):
-            twin.plan = replace(self.plan, seats=copy.deepcopy(self.plan.seats))
-        return twin

@@ -3,67 +3,63 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.games.finite.lookup import product_without
-from hannan.games.stage import Turn, rules, strategy_of
-from hannan.numerics.compiler import inline, view
-from hannan.numerics.kernel import Kernel, record
-from hannan.numerics.memory import WIDTH, WORD, address_of, floats_at, ints_at, part
-from hannan.numerics.packs import fused, load, store
+from hannan.games.stage import Turn, any_layout, rules, strategy_of
+from hannan.numerics.compiler import inline
+from hannan.numerics.indexing import add_excess_to_row, count, pick
+from hannan.numerics.kernel import Body, Job, Kernel, job_type
+from hannan.numerics.lanes import ints_in, load, matrix_in, packs, store
+from hannan.numerics.memory import floats_at, part, row_of
+from hannan.numerics.packs import fused
 from hannan.numerics.streams import sample, uniform
-from hannan.numerics.vectors import add, add_excess, copy, dot, padded, row
-from hannan.regret.definitions import summarize
+from hannan.numerics.sums import dot
+from hannan.numerics.vectors import add, add_excess, copy, padded, whole
+from hannan.regret.definitions import KINDS, summarize
 
-# All are places in a row, but for `n`, `rows` (of the deviation matrix: n or 1) and `bandit`.
+# One player's places in a row, but for `n`, `deviation_rows` (n or 1) and `bandit`.
 # A payoff becomes the loss (high - payoff) * shrink.
-PLAYER = record(
-    "n", "rows", "bandit", "strategy", "payoffs", "loss", "action", "deviations", "totals",
-    "scores", reals=("high", "shrink"),
+PLAYER = job_type(
+    "n", "deviation_rows", "bandit", "strategy", "payoffs", "loss", "action", "key", "deviations",
+    "totals", "earned", "regrets", "squares", reals=("high", "shrink"),
 )  # fmt: skip
-EARNED, SCORES = 3, 4  # a player's scores are her three regrets, then her total payoff
 
-# Copies `n` words between a row's `place` and a (runs, rounds, ...) array, if it `writes` or back.
-TRAIL = record("address", "run_stride", "round_stride", "writes", "place", "n")
-RUN = 0  # the place of the run's number in its row
+# Copies `n` words from a row's `place` to a (runs, rounds, n) array if it `writes`, or else back.
+TRAIL = job_type("address", "run_stride", "round_stride", "writes", "run", "place", "n")
 
-
-@view
-def _at(memory: int, place: int, size: int) -> Floats:
-    return floats_at(memory + WORD * place, size)
+_KINDS = len(KINDS)
 
 
-def _each(job: Any) -> Callable[[Any], Kernel]:
-    return lambda body: Kernel(body, None, job)
+def for_each_player(any_layout: bool = False) -> Callable[[Body], Kernel]:
+    return lambda body: Kernel(body, PLAYER, any_layout=any_layout)
 
 
 @inline
-def _count_profile(turn: Turn) -> None:
-    if len(turn.record):
-        cell = 0
-        for k in range(len(turn.sizes)):
-            cell = cell * turn.sizes[k] + turn.actions[k]
-        turn.record[np.uint64(cell)] += 1.0
+def draw_action(player: Job, n: int, memory: Floats, t: int) -> int:
+    key = ints_in(memory, player.key, 1)[0]
+    action = sample(part(memory, player.strategy, n), uniform(key, t))
+    ints_in(memory, player.action, 1)[0] = action
+    return action
 
 
-@rules
-def draw(turn: Turn) -> None:
-    keys = ints_at(address_of(turn.scratch), len(turn.sizes))
-    for k in range(len(keys)):
-        turn.actions[k] = sample(strategy_of(turn, k), uniform(keys[k], turn.round))
-    _count_profile(turn)
+@for_each_player(any_layout=True)
+def draw(player: Job, n: int, memory: Floats, t: int) -> None:
+    draw_action(player, n, memory, t)
 
 
-@rules
+@any_layout
 def count_profile(turn: Turn) -> None:
-    _count_profile(turn)
+    """Count the actions drawn in the joint table, which is this kernel's record."""
+    cell = turn.actions[0]
+    for k in range(1, len(turn.sizes)):
+        cell = cell * turn.sizes[k] + turn.actions[k]
+    count(turn.record, cell)
 
 
 @rules
 def count_product(turn: Turn) -> None:
+    """Add the product of the strategies to the joint table, which is this kernel's record."""
     last = len(turn.sizes) - 1
     others, strategy = product_without(turn, last, turn.scratch), strategy_of(turn, last)
     for i in range(len(others)):
@@ -72,68 +68,75 @@ def count_product(turn: Turn) -> None:
 
 
 @inline
-def _to_losses(player: Any, memory: int, payoffs: Floats) -> None:
-    """The one place where payoffs become a learner's losses."""
-    losses, high, shrink = _at(memory, player.loss, len(payoffs)), player.high, player.shrink
-    for i in range(0, len(payoffs), WIDTH):
+def write_losses(player: Job, memory: Floats, payoffs: Floats) -> None:
+    """The one place where every action's payoff becomes a learner's loss."""
+    losses, high, shrink = part(memory, player.loss, len(payoffs)), player.high, player.shrink
+    for i in packs(payoffs):
         store(losses, i, (high - load(payoffs, i)) * shrink)
 
 
-@_each(PLAYER)
-def score_drawn(player: Any, memory: int, t: int) -> None:
-    n, rows, action = player.n, player.rows, ints_at(memory + WORD * player.action, 1)[0]
-    payoffs = _at(memory, player.payoffs, padded(n))
-    own = payoffs[np.uint64(action)]
+@inline
+def write_feedback(player: Job, n: int, memory: Floats, own: float) -> None:
+    """Write all of a player's losses, or for a bandit only that of her `own` payoff."""
     if player.bandit:
-        _to_losses(player, memory, part(payoffs, action, 1))
+        memory[player.loss] = (player.high - own) * player.shrink
     else:
-        _to_losses(player, memory, payoffs)
-    line = player.deviations + (action * padded(n) if rows > 1 else 0)
-    add_excess(_at(memory, line, padded(n)), 1.0, payoffs, own)
-    _at(memory, player.totals + action, 1)[0] += 1.0
-    _at(memory, player.scores, SCORES)[EARNED] += own
+        write_losses(player, memory, whole(part(memory, player.payoffs, n), n))
 
 
-@_each(PLAYER)
-def score_mixed(player: Any, memory: int, t: int) -> None:
-    n, rows = player.n, player.rows
-    payoffs, strategy = (
-        _at(memory, player.payoffs, padded(n)),
-        _at(memory, player.strategy, padded(n)),
-    )
-    deviations, earned = _at(memory, player.deviations, rows * padded(n)), dot(strategy, payoffs)
-    _to_losses(player, memory, payoffs)
-    add(_at(memory, player.totals, padded(n)), 1.0, strategy)
-    _at(memory, player.scores, SCORES)[EARNED] += earned
-    if rows < n:
-        add_excess(row(deviations, 0, padded(n)), 1.0, payoffs, earned)
+@for_each_player(any_layout=True)
+def score_sampled(player: Job, n: int, memory: Floats, t: int) -> None:
+    payoffs, action = part(memory, player.payoffs, n), ints_in(memory, player.action, 1)[0]
+    own = pick(payoffs, action)
+    write_feedback(player, n, memory, own)
+    if player.deviation_rows == n:
+        add_excess_to_row(matrix_in(memory, player.deviations, n, n), action, payoffs, own)
+    else:
+        add_excess(part(memory, player.deviations, n), 1.0, payoffs, own)
+    count(part(memory, player.totals, n), action)
+    part(memory, player.earned, 1)[0] += own
+
+
+@for_each_player()
+def score_expected(player: Job, n: int, memory: Floats, t: int) -> None:
+    payoffs = part(memory, player.payoffs, padded(n))
+    strategy = part(memory, player.strategy, padded(n))
+    deviations = matrix_in(memory, player.deviations, player.deviation_rows, padded(n))
+    earned = dot(strategy, payoffs)
+    write_losses(player, memory, payoffs)
+    add(part(memory, player.totals, padded(n)), 1.0, strategy)
+    part(memory, player.earned, 1)[0] += earned
+    if len(deviations) < n:
+        add_excess(row_of(deviations, 0), 1.0, payoffs, earned)
         return
     for i in range(n):
         if strategy[i]:
-            add_excess(row(deviations, i, padded(n)), strategy[i], payoffs, payoffs[i])
+            add_excess(row_of(deviations, i), strategy[i], payoffs, payoffs[i])
 
 
-@_each(PLAYER)
-def score_point(player: Any, memory: int, t: int) -> None:
-    n = player.n
-    gradients, squares = _at(memory, player.payoffs, n), _at(memory, player.deviations, n)
-    _to_losses(player, memory, gradients)
-    add(_at(memory, player.totals, n), 1.0, _at(memory, player.strategy, n))
-    for i in range(0, n, WIDTH):
+@for_each_player()
+def score_gradient(player: Job, n: int, memory: Floats, t: int) -> None:
+    gradients, squares = part(memory, player.payoffs, n), part(memory, player.squares, n)
+    write_losses(player, memory, gradients)
+    add(part(memory, player.totals, n), 1.0, part(memory, player.strategy, n))
+    for i in packs(squares):
         store(squares, i, fused(load(gradients, i), load(gradients, i), load(squares, i)))
 
 
-@_each(PLAYER)
-def total_regrets(player: Any, memory: int, t: int) -> None:
-    deviations = _at(memory, player.deviations, player.rows * padded(player.n))
-    room = _at(memory, player.loss, player.n)  # free between rounds
-    summarize(_at(memory, player.scores, SCORES), deviations, player.rows, room)
+@for_each_player()
+def total_regrets(player: Job, n: int, memory: Floats, t: int) -> None:
+    deviations = part(memory, player.deviations, player.deviation_rows * padded(n))
+    room = part(memory, player.loss, n)  # free between rounds
+    summarize(part(memory, player.regrets, _KINDS), deviations, player.deviation_rows, room)
 
 
-@_each(TRAIL)
-def copy_trail(job: Any, memory: int, t: int) -> None:
-    run = ints_at(memory + WORD * RUN, 1)[0]
-    kept = job.address + run * job.run_stride + (t - 1) * job.round_stride
-    here = memory + WORD * job.place
-    source, target = (here, kept) if job.writes else (kept, here)
-    copy(floats_at(target, job.n), floats_at(source, job.n))
+def _copy_trail(job: Job, n: int, memory: Floats, t: int) -> None:
+    run = ints_in(memory, job.run, 1)[0]
+    kept = floats_at(job.address + run * job.run_stride + (t - 1) * job.round_stride, n)
+    if job.writes:
+        copy(kept, part(memory, job.place, n))
+    else:
+        copy(part(memory, job.place, n), kept)
+
+
+copy_trail = Kernel(_copy_trail, TRAIL)

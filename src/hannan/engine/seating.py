@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from hannan.base.errors import InputError
-from hannan.engine.match import DRAWN, MIXED, POINT, Plan, Seat
+from hannan.engine.plan import EXPECTED, GRADIENT, SAMPLED, Plan, Seat
 from hannan.games.continuous.game import ContinuousGame
 from hannan.games.finite.game import MOST_AXES, FiniteGame
-from hannan.games.finite.table import Game
-from hannan.learners.base import Learner
 from hannan.learners.catalog import is_built_in
-from hannan.learners.setting import Box, Setting
+from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.program import Program
+from hannan.learners.contract.setting import Box, Setting
 
 # A structured game counts joint play only where that costs little.
 _MOST_COUNTS, _MOST_WEIGHED_CELLS = 2**24, 2**14
@@ -31,31 +30,46 @@ def finite_settings(game: FiniteGame, learners: Sequence[Learner]) -> list[Setti
 
 def finite_plan(game: FiniteGame, learners: Sequence[Learner], expected: bool, runs: int) -> Plan:
     """With no learners, the actions are to come from a log."""
-    stage, seats = game.stage(expected), []
-    programs: dict[tuple[int, int], Any] = {}
-    settings = finite_settings(game, learners)
-    for learner, setting, offset in zip(learners, settings, stage.offsets.tolist(), strict=False):
-        if (key := (id(learner), setting.actions)) not in programs:
+    stage, (low, high) = game.stage(expected), game.limits
+    rows, joint, small = stage.sizes, game.cells, game.cells <= _MOST_KEPT_CELLS
+    if game.has_table:
+        # A table's deviation matrices follow from its joint play. They are left to that where
+        # they would cost more than the game: with lopsided actions, or mixtures.
+        lopsided = rows**2.0 > max(8 * joint, 2**16)
+        rows = np.where(lopsided | (expected and small), 1, rows)
+    elif len(rows) > MOST_AXES or joint > (
+        _MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs
+    ):
+        joint = 0
+    return Plan(
+        stage,
+        _finite_seats(game, learners, expected),
+        EXPECTED if expected else SAMPLED,
+        low,
+        high,
+        deviation_rows=rows,
+        joint=int(joint),
+        joint_history=small and bool((rows < stage.sizes).any()),
+        alike=expected and _deterministic(learners),
+    )
+
+
+def _finite_seats(game: FiniteGame, learners: Sequence[Learner], expected: bool) -> list[Seat]:
+    programs: dict[tuple[int, int], Program] = {}
+    seats = []
+    for k, (learner, setting) in enumerate(
+        zip(learners, finite_settings(game, learners), strict=False)
+    ):
+        key = id(learner), setting.actions
+        if key not in programs:
             if expected and learner.draws:
                 raise InputError(
                     f"{learner.spec} learns from the actions it draws, and expected feedback "
                     "draws none: use feedback='sampled'"
                 )
-            programs[key] = learner.prepared(setting), learner.feedback == "bandit"
-        seats.append(Seat(programs[key][0], offset, setting.actions, programs[key][1]))
-    rows, joint, small = stage.sizes, game.cells, game.cells <= _MOST_KEPT_CELLS
-    if isinstance(game, Game):
-        # A table's deviation matrices follow from its joint play. They are left to that where
-        # they would cost more than the game: with lopsided actions, or mixtures in a small game.
-        lopsided = rows**2.0 > max(8 * joint, 2**16)
-        rows = np.where(lopsided | (expected and small), 1, rows)
-    elif (
-        joint > (_MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs) or len(rows) > MOST_AXES
-    ):
-        joint = 0
-    history, alike = small and (rows < stage.sizes).any(), expected and _deterministic(learners)
-    mode = MIXED if expected else DRAWN
-    return Plan(stage, seats, mode, *game.limits, rows, int(joint), bool(history), alike)
+            programs[key] = learner.prepared(setting)
+        seats.append(Seat(programs[key], setting.actions, k, bandit=learner.feedback == "bandit"))
+    return seats
 
 
 def _deterministic(learners: Sequence[Learner]) -> bool:
@@ -63,27 +77,38 @@ def _deterministic(learners: Sequence[Learner]) -> bool:
     return all(map(is_built_in, {id(learner): learner for learner in learners}.values()))
 
 
-def teams(
+def shared_seats(
     game: ContinuousGame, learners: Sequence[Learner]
 ) -> list[tuple[Learner, slice, Setting]]:
     """Neighbors with intervals and one learner share a seat, so one kernel call moves them all."""
+
+    def seat_of(k: int) -> tuple[Learner, int | None]:
+        return learners[k], k if game.shape[k] > 1 else None
+
     found = []
-    for _, group in itertools.groupby(
-        range(len(learners)), lambda k: (learners[k], k * (game.shape[k] > 1), game.shape[k])
-    ):
-        members = list(group)
-        own = slice(int(game.starts[members[0]]), int(game.starts[members[-1] + 1]))
-        known = game.lipschitz[game.owner[own]], game.curvature[game.owner[own]]
-        box = Box(game.low[own], game.high[own], game.shape[members[0]] > 1, *known)
-        found.append((learners[members[0]], own, Setting(len(box.low), box=box)))
+    for (learner, alone), group in itertools.groupby(range(len(learners)), seat_of):
+        players = list(group)
+        own = slice(int(game.starts[players[0]]), int(game.starts[players[-1] + 1]))
+        owners = game.owner[own]
+        joint = alone is not None
+        box = Box(
+            game.low[own], game.high[own], joint, game.lipschitz[owners], game.curvature[owners]
+        )
+        found.append((learner, own, Setting(len(box.low), box=box)))
     return found
 
 
 def continuous_plan(game: ContinuousGame, learners: Sequence[Learner]) -> Plan:
     seats = [
-        Seat(learner.prepared(setting), own.start, setting.actions)
-        for learner, own, setting in teams(game, learners)
+        Seat(learner.prepared(setting), setting.actions, first=own.start)
+        for learner, own, setting in shared_seats(game, learners)
     ]
-    # Between these limits, a loss is the gradient with its sign reversed.
-    limits, alike = (-np.ones(1), np.zeros(1)), _deterministic(learners) and not game.needs_trail
-    return Plan(game.stage(), seats, POINT, *limits, np.ones(1, np.int64), alike=alike)
+    return Plan(
+        game.stage(),
+        seats,
+        GRADIENT,
+        low=-np.ones(1),  # between these limits, a loss is the gradient with its sign reversed
+        high=np.zeros(1),
+        deviation_rows=np.zeros(1, np.int64),
+        alike=_deterministic(learners) and not game.needs_trail,
+    )

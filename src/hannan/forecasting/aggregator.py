@@ -15,12 +15,19 @@ from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.base.savable import Savable
-from hannan.forecasting.data import Forecasts, by_name, checked, gathered, numbers_in, require_order
+from hannan.forecasting.data import (
+    Forecasts,
+    by_name,
+    checked,
+    gathered,
+    is_table,
+    numbers_in,
+    require_order,
+)
 from hannan.forecasting.ledger import Ledger
 from hannan.forecasting.losses import PINBALL, Loss
 from hannan.forecasting.rules import as_rules, rule_name
 from hannan.forecasting.state import Method, State
-from hannan.formats.frames import is_frame
 
 
 class Aggregator(Printable, Savable):
@@ -100,8 +107,8 @@ class Aggregator(Printable, Savable):
 
     def _step(self, forecasts: Any, y: Any, keep: bool) -> Any:
         forecasts, loss = by_name(forecasts, self.experts, "the row"), self._state.method.loss
-        if is_frame(forecasts) or (row := numbers_in("the forecasts", forecasts)).ndim != 1:
-            data = self._aligned(gathered(forecasts, y, loss))
+        if is_table(forecasts) or (row := numbers_in("the forecasts", forecasts)).ndim != 1:
+            data = self._aligned(gathered(forecasts, y, loss, known=self.experts))
             return data.series(self._advance(data.x, data.y, data.dates, keep), "prediction")
         if (outcome := numbers_in("y", np.nan if y is None else y)).size != 1:
             raise InputError(f"one row has one outcome, but y has shape {outcome.shape}")
@@ -149,13 +156,13 @@ class Aggregator(Printable, Savable):
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        learned = self.rounds, self._state.memory, self._state.waiting
+        learned = self._state.snapshot()
         known = {"experts": self.experts, "settings": self.settings}
         return known | {"learned": learned, "ledger": self._ledger.parts()}
 
     def __setstate__(self, parts: dict[str, Any]) -> None:
         Aggregator.__init__(self, parts["experts"], **parts["settings"])
-        self._state.restore(*parts["learned"])
+        self._state.restore(parts["learned"])
         self._ledger.restore(parts["ledger"])
 
     def _report(self) -> Report:

@@ -10,27 +10,15 @@ from typing import Any, NamedTuple
 
 from hannan.base.arrays import Floats, Ints
 from hannan.forecasting.losses import OWN, loss_at
-from hannan.learners.second_order import SQUARES
+from hannan.learners.contract.copies import bank_at, learn, loss_of
 from hannan.numerics.compiler import compiled, inline
-from hannan.numerics.memory import WIDTH, WORD, address_of, call, floats_at, part
-from hannan.numerics.packs import (
-    fused,
-    if_below,
-    larger,
-    load,
-    load_or,
-    max_of,
-    min_of,
-    smaller,
-    spread,
-    store,
-    sum_of,
-)
+from hannan.numerics.lanes import load, load_or, store
+from hannan.numerics.memory import WIDTH, WORD, address_of, call, part, row_of
+from hannan.numerics.packs import fused, if_below, larger, max_of, min_of, smaller, spread, sum_of
 from hannan.numerics.vectors import add, copy, fill, padded, scale, shift, whole
 
-# For each rule: its kernel and seat, where its row starts in `memory`, and how it is fed.
-KERNEL, SEAT, ROW, SCALE_FREE, SHARES = range(5)
-_UNIT, _UPDATES, _LARGEST = range(3)  # in the pack of notes before each rule's row
+SCALE_FREE, SQUARES = range(2)  # a rule's traits
+UNIT, UPDATES, LARGEST = range(3)  # a rule's scales
 _BURST = 2.0
 _NOISE = 2.0**-50  # forecasts this close, relative to their size, differ only by rounding
 
@@ -39,11 +27,14 @@ class Desk(NamedTuple):
     """Everything that the loop needs.
 
     A slot of `waiting` has the experts' forecasts and the rules', both padded, and then a pack
-    with the forecast made and the outcome.
+    with the forecast made and the outcome. Each rule is a bank of one copy. Its traits say
+    whether it is free of units, and where BOA keeps its squares (0 for other rules).
     """
 
-    rules: Ints
-    memory: Floats
+    banks: Ints
+    traits: Ints
+    scales: Floats
+    own_words: Floats
     waiting: Floats
     prior: Floats
     scratch: Floats
@@ -76,10 +67,10 @@ def _weigh(out: Floats, strategy: Floats, prior: Floats, x: Floats) -> tuple[flo
 
 
 @inline
-def _keep_first_shares(out: Floats, row: Floats, prior: Floats) -> None:
+def _keep_first_shares(out: Floats, row: Floats, squares: Floats, prior: Floats) -> None:
     """BOA's weights among those present, where an untried expert keeps her prior share."""
     n = len(out)
-    squares, share, mass = part(row, (2 + SQUARES) * n + WIDTH, n), spread(0.0), spread(0.0)
+    share, mass = spread(0.0), spread(0.0)
     for i in range(0, n, WIDTH):
         share = share + if_below(0.0, load(squares, i), load(prior, i), 0.0)
         mass = fused(load(row, i), load(prior, i), mass)
@@ -90,10 +81,10 @@ def _keep_first_shares(out: Floats, row: Floats, prior: Floats) -> None:
 
 @inline
 def _mix(desk: Desk, rule: int, out: Floats, prior: Floats, x: Floats) -> tuple[float, float]:
-    start = desk.rules[rule, ROW]
-    strategy = part(desk.memory, start, len(desk.memory) - start)
-    if desk.rules[rule, SHARES]:
-        _keep_first_shares(out, strategy, prior)
+    strategy = bank_at(desk.banks, rule).memory
+    if desk.traits[rule, SQUARES]:
+        squares = part(strategy, desk.traits[rule, SQUARES], len(out))
+        _keep_first_shares(out, strategy, squares, prior)
         strategy = out
     mass, moment = _weigh(out, part(strategy, 0, len(x)), prior, x)
     if not mass > 1e-280:  # no one present has weight
@@ -104,7 +95,7 @@ def _mix(desk: Desk, rule: int, out: Floats, prior: Floats, x: Floats) -> tuple[
 
 @inline
 def _forecast(desk: Desk, slot: Floats, weights: Floats) -> float:
-    n, m = padded(len(desk.prior)), len(desk.rules) - 1
+    n, m = padded(len(desk.prior)), len(desk.banks) - 1
     x, advice = part(slot, 0, n), part(slot, n, padded(m))
     present, filled, mixed = (
         part(desk.scratch, 0, n),
@@ -138,18 +129,20 @@ def _forecast(desk: Desk, slot: Floats, weights: Floats) -> float:
 def _loss(desk: Desk, forecast: float, outcome: float, slope: bool) -> float:
     if desk.kind != OWN:
         return loss_at(desk.kind, desk.quantile, forecast, outcome, slope)
-    words = floats_at(address_of(desk.memory), 3)
+    words = desk.own_words
     words[0], words[1], words[2] = forecast, outcome, slope
     return (
-        words[0] if call(desk.own_loss, desk.own_job, 1, address_of(words), 0, 1, 0) else math.nan
+        words[0]
+        if call(desk.own_loss, desk.own_job, 1, address_of(words), 3 * WORD, 1, 0)
+        else math.nan
     )
 
 
 @inline
 def _learn(desk: Desk, rule: int, x: Floats, forecast: float, outcome: float) -> bool:
     """Feed a rule minus its regrets, in a unit that makes the data's own unit irrelevant."""
-    n, start = len(x), desk.rules[rule, ROW]
-    notes, loss = part(desk.memory, start - WIDTH, WIDTH), part(desk.memory, start + padded(n), n)
+    n, bank, notes = len(x), bank_at(desk.banks, rule), row_of(desk.scales, rule)
+    loss = loss_of(bank, 0)
     own, largest, noise = (
         _loss(desk, forecast, outcome, desk.gradient),
         spread(0.0),
@@ -171,31 +164,30 @@ def _learn(desk: Desk, rule: int, x: Floats, forecast: float, outcome: float) ->
     if math.isnan(own):
         return False
     most = max_of(largest)
-    if len(desk.rules) > 2:
+    if len(desk.banks) > 2:
         # One wild forecast would dwarf all later rounds, so sizes may only grow step by step.
-        allowed = _BURST * notes[_LARGEST]
+        allowed = _BURST * notes[LARGEST]
         if 0.0 < allowed < most:
             scale(loss, allowed / most, loss)
             most = allowed
-        notes[_LARGEST] = max(notes[_LARGEST], most)
-    if not desk.rules[rule, SCALE_FREE]:
-        notes[_UNIT] = max(notes[_UNIT], 2.0 * most)
-    elif notes[_UNIT] == 0.0 and most > 1e-300:
-        notes[_UNIT] = most
-    if notes[_UNIT] > 1e-300 and desk.rules[rule, KERNEL]:
-        scale(loss, 1.0 / max(notes[_UNIT], 1e-140 * most), loss)
-        if not desk.rules[rule, SCALE_FREE]:
+        notes[LARGEST] = max(notes[LARGEST], most)
+    if not desk.traits[rule, SCALE_FREE]:
+        notes[UNIT] = max(notes[UNIT], 2.0 * most)
+    elif notes[UNIT] == 0.0 and most > 1e-300:
+        notes[UNIT] = most
+    if notes[UNIT] > 1e-300 and bank.kernel:
+        scale(loss, 1.0 / max(notes[UNIT], 1e-140 * most), loss)
+        if not desk.traits[rule, SCALE_FREE]:
             shift(loss, 0.5)
-        notes[_UPDATES] += 1.0
-        row, t = address_of(desk.memory) + WORD * start, int(notes[_UPDATES])
-        return call(desk.rules[rule, KERNEL], desk.rules[rule, SEAT], 1, row, 0, 1, t) != 0
+        notes[UPDATES] += 1.0
+        return learn(bank, int(notes[UPDATES]))
     return True
 
 
 @compiled
 def advance(desk: Desk, rounds: int, x: Floats, y: Floats, out: Floats, weights: Any) -> bool:
     """Go on from `rounds` rounds through the rows of `x`. Returns false if a user's code failed."""
-    k, m = len(desk.prior), len(desk.rules) - 1
+    k, m = len(desk.prior), len(desk.banks) - 1
     n, slots = padded(k), desk.delay + desk.block
     width = n + padded(m) + WIDTH
     mixture, place, phase = (

@@ -6,9 +6,9 @@ from typing import Any
 
 from hannan.base.errors import InputError
 from hannan.base.inputs import listed
-from hannan.learners.base import Learner
+from hannan.learners.algorithms.second_order import BOA, MLPoly
 from hannan.learners.catalog import as_base
-from hannan.learners.second_order import BOA, MLPoly
+from hannan.learners.contract.learner import Learner
 
 # Memories of 2, 8, 32, 128 and 512 rounds suit drifting data, and BOA suits steady data. The first
 # rule never forgets, and so carries the guarantee.

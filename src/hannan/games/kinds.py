@@ -49,6 +49,12 @@ class AnyGame(Printable):
         """The game in a few words."""
         raise NotImplementedError
 
+    def to_recipe(self) -> Recipe:
+        """How to make the game again from plain values, which is how it is saved."""
+        if self.recipe is None:
+            raise InputError(f"{self.heading} cannot be saved: use game.tabulate()")
+        return self.recipe
+
     def tabulate(self) -> hannan.Game:
         """The same game as a table."""
         raise InputError(f"a {self.kind} game has no table")

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import inline, view
-from hannan.numerics.kernel import Callback, Kernel, record, run
-from hannan.numerics.memory import WIDTH, WORD, aligned, as_aligned, floats_at, ints_at, part
+from hannan.numerics.kernel import Callback, Job, Jobs, Kernel, job_type, run
+from hannan.numerics.lanes import ints_in
+from hannan.numerics.memory import WIDTH, address, aligned, as_aligned, floats_at, ints_at, part
 from hannan.numerics.vectors import padded
 
 # The first four fields are addresses. The other places are counted in words from the row's start.
-BOARD = record(
+BOARD = job_type(
     "ints", "reals", "sizes", "offsets", "n_ints", "n_reals", "players", "width",
     "strategies", "payoffs", "actions", "record", "n_record", "scratch", "n_scratch", "n",
 )  # fmt: skip
@@ -28,7 +29,7 @@ class Turn(NamedTuple):
     The kernel reads `actions` or `strategies`, and overwrites `payoffs` with what each action
     would pay, or in a continuous game with the gradients. Both hold the players' vectors end to
     end: `sizes` long, at `offsets`. `ints` and `reals` describe the game. `record` lasts from
-    round to round, and `scratch` need not.
+    round to round, and `scratch` need not. `longest` is the greatest of the sizes.
     """
 
     ints: Ints
@@ -44,26 +45,30 @@ class Turn(NamedTuple):
     longest: int
 
 
-@inline
-def _turn(board: Any, row: int, t: int) -> Turn:
+def _turn(board: Job, n: int, memory: Floats, t: int) -> Turn:
     return Turn(
         ints_at(board.ints, board.n_ints),
         floats_at(board.reals, board.n_reals),
         ints_at(board.sizes, board.players),
         ints_at(board.offsets, board.players),
-        floats_at(row + WORD * board.strategies, board.width),
-        floats_at(row + WORD * board.payoffs, board.width),
-        ints_at(row + WORD * board.actions, board.players),
-        floats_at(row + WORD * board.record, board.n_record),
-        floats_at(row + WORD * board.scratch, board.n_scratch),
+        part(memory, board.strategies, board.width),
+        part(memory, board.payoffs, board.width),
+        ints_in(memory, board.actions, board.players),
+        part(memory, board.record, board.n_record),
+        part(memory, board.scratch, board.n_scratch),
         t,
-        board.n,
+        n,
     )
 
 
 def rules(respond: Callable[[Turn], None]) -> Kernel:
     """Make `respond(turn)` a game's kernel."""
-    return Kernel(respond, _turn, BOARD)
+    return Kernel(respond, BOARD, _turn)
+
+
+def any_layout(respond: Callable[[Turn], None]) -> Kernel:
+    """Like `rules`, for a kernel that also compiles across the lanes; see `numerics.lanes`."""
+    return Kernel(respond, BOARD, _turn, any_layout=True)
 
 
 @inline
@@ -104,8 +109,12 @@ class Stage:
             object.__setattr__(self, name, np.asarray(getattr(self, name), np.int64).ravel())
         object.__setattr__(self, "reals", as_aligned(self.reals))
 
-    def __reduce__(self) -> Any:
+    def __reduce__(self) -> tuple[type[Stage], tuple[object, ...]]:
         return Stage, (self.kernel, self.sizes, self.reals, self.ints, self.record, self.scratch)
+
+    def pitches(self, across: bool) -> Ints:
+        """The room that each player's vector takes."""
+        return self.sizes if across else padded(self.sizes)
 
     @cached_property
     def offsets(self) -> Ints:
@@ -115,11 +124,11 @@ class Stage:
     def width(self) -> int:
         return int(padded(self.sizes).sum())
 
-    def board(self, **places: int) -> Any:
+    def board(self, **places: int) -> Jobs:
         """The kernel's job, for rows with its vectors at `places`."""
         board = np.zeros(1, BOARD)
         for name in "ints", "reals", "sizes", "offsets":
-            board[name] = getattr(self, name).ctypes.data
+            board[name] = address(getattr(self, name))
         board["n_ints"], board["n_reals"] = self.ints.size, self.reals.size
         board["n_record"], board["n_scratch"] = self.record, self.scratch
         board["players"], board["width"] = len(self.sizes), self.width
@@ -132,10 +141,12 @@ class Stage:
         """Each player's part of the last axis."""
         return [vectors[..., at : at + n] for at, n in zip(self.offsets, self.sizes, strict=True)]
 
-    def evaluate(self, strategies: Any = None, actions: Any = None) -> list[Floats]:
+    def evaluate(
+        self, strategies: Sequence[Floats] = (), actions: Ints | None = None
+    ) -> list[Floats]:
         return self.split(self.answers(strategies, actions))
 
-    def answers(self, strategies: Any = None, actions: Any = None) -> Floats:
+    def answers(self, strategies: Sequence[Floats] = (), actions: Ints | None = None) -> Floats:
         """The kernel's answer to a batch: an array (batch, n) for each player, or (batch, K)."""
         assert self.kernel is not None
         sizes = [self.width, self.width, len(self.sizes), self.record, self.scratch + WIDTH]

@@ -7,40 +7,45 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from hannan.base import inputs
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
-from hannan.learners.base import Learner
 from hannan.learners.catalog import as_learner
-from hannan.learners.setting import Setting
-from hannan.learners.step import SEAT, Program
-from hannan.numerics.kernel import Callback, words_at
+from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.program import Program
+from hannan.learners.contract.setting import Setting
+from hannan.learners.contract.step import LEARNER
+from hannan.numerics.kernel import Callback, Job, words_at
 from hannan.numerics.memory import WORD
 
 
-def strategy_of(player: Any) -> Any:
+def strategy_of(player: Any) -> object:
     return player.strategy() if callable(player.strategy) else player.strategy
 
 
-class _Copies:
+class _Steppers:
     """Steps a copy of the object for each seat and run. The state holds the copy's number."""
 
-    def __init__(self, original: Any, bandit: bool) -> None:
+    def __init__(self, original: object, bandit: bool) -> None:
         self.original, self.bandit = copy.deepcopy(original), bandit
-        self.copies: list[Any] = []
+        self.players: list[Any] = []
 
-    def __call__(self, seat: Any, row: int, t: int) -> None:
-        number = words_at(row + WORD * int(seat["state"]), 1)
-        strategy = words_at(row + WORD * int(seat["strategy"]), int(seat["n"]))
+    def __call__(self, job: Job, row: int, t: int) -> None:
+        def words(start: int, size: int) -> Floats:
+            return words_at(row + WORD * int(start), int(size))
+
+        number, strategy = words(job["memory"], 1), words(job["strategy"], job["n"])
         if t == 0:
-            number[0] = len(self.copies)
-            self.copies.append(copy.deepcopy(self.original))
-        player = self.copies[int(number[0])]
+            number[0] = len(self.players)
+            self.players.append(copy.deepcopy(self.original))
+        player, loss = self.players[int(number[0])], words(job["loss"], job["n_loss"])
         if t > 0 and self.bandit:
-            action = words_at(row + WORD * int(seat["actions"] + seat["player"]), 1).view("i8")
-            loss = words_at(row + WORD * int(seat["loss"]), 1)
+            action = words(job["actions"] + job["player"], 1).view(np.int64)
             player.observe(loss=float(loss[0]), action=int(action[0]))
         elif t > 0:
-            player.observe(loss=words_at(row + WORD * int(seat["loss"]), len(strategy)).copy())
+            player.observe(loss=loss.copy())
         name = f"{type(player).__name__}.strategy after round {t}"
         strategy[:] = inputs.distribution(name, strategy_of(player), strategy.shape)
 
@@ -67,11 +72,11 @@ class PythonObject(Learner):
             raise InputError(
                 f"{self.spec}.observe must take {' and '.join(given)} by name"
             ) from None
-        update = Callback(_Copies(self.player, self.feedback == "bandit"), SEAT)
-        return Program(update, state=[0.0], opens=True)
+        update = Callback(_Steppers(self.player, self.feedback == "bandit"), LEARNER)
+        return Program(update, state={"copy": 0.0}, opens=True)
 
 
-def as_player(value: Any) -> Learner:
+def as_player(value: object) -> Learner:
     """A learner, its spelling, or a plain object that can take a seat."""
     if hasattr(value, "observe") and hasattr(value, "strategy") and not isinstance(value, type):
         return PythonObject(value)

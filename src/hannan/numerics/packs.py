@@ -1,243 +1,291 @@
-"""A pack is eight floats that the processor treats as one.
+"""A pack is eight numbers that the processor treats as one.
 
 LLVM vectorizes only long loops, and libm's `exp` not at all, while games often have 3 or 10
 actions. Packs serve every length, and fix the order of each sum, so results never depend on how
-runs are batched. `+ - * /` work on packs, and a number stands for a pack of copies of itself.
+runs are batched.
 
-Loads and stores touch whole packs, because a partial write stalls the next read. So they are only
-for memory that came from `aligned`, which has a pack to spare. They start at multiples of eight.
+`+ - * /` and the functions here take packs or plain numbers. Beside a pack, a number stands for
+eight copies of itself. With no pack among the operands, the result is a plain number.
 """
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.typeconv import Conversion
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
 
-from hannan.numerics.memory import WIDTH, WORD, element
+from hannan.numerics.memory import WIDTH, Code, Context, Definition
 
-Pack = Any
-_FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
-_INTS = ir.VectorType(ir.IntType(64), WIDTH)
-_INDEX = ir.IntType(32)
+Pack = float  # to a type checker; compiled code has either
+FLOATS = ir.VectorType(ir.DoubleType(), WIDTH)
+INTS = ir.VectorType(ir.IntType(64), WIDTH)
+_LANE = ir.IntType(32)
 
 
 class PackType(types.Type):
-    pass
+    def __init__(self, element: types.Type) -> None:
+        super().__init__(f"pack of {element}")
+        self.element = element
+
+    def can_convert_from(self, _: Context, other: types.Type) -> Conversion | None:
+        return Conversion.safe if types.unliteral(other) == self.element else None
 
 
-_pack = PackType("pack")
+FLOAT_PACK, INT_PACK = PackType(types.float64), PackType(types.int64)
 
 
 @register_model(PackType)
 class _PackModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+    def __init__(self, manager: Context, kind: PackType) -> None:
+        super().__init__(manager, kind, FLOATS if kind == FLOAT_PACK else INTS)
 
 
-def _shuffle(builder: Any, left: Any, right: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INDEX, WIDTH), order))
+def shuffled(code: Code, left: ir.Value, right: ir.Value, order: list[int]) -> ir.Value:
+    return code.shuffle_vector(left, right, ir.Constant(ir.VectorType(_LANE, WIDTH), order))
 
 
-def _spread(builder: Any, value: Any) -> Any:
+def repeated(code: Code, value: ir.Value) -> ir.Value:
+    """A pack as it is, or a number in every lane."""
     if isinstance(value.type, ir.VectorType):
         return value
     empty = ir.Constant(ir.VectorType(value.type, WIDTH), None)
-    return _shuffle(builder, builder.insert_element(empty, value, _INDEX(0)), empty, [0] * WIDTH)
+    return shuffled(code, code.insert_element(empty, value, _LANE(0)), empty, [0] * WIDTH)
 
 
-def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def llvm_call(code: Code, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:
     kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+    return code.call(cgutils.get_or_insert_function(code.module, kind, name), args)
 
 
-def _operation(emit: Callable[..., Any], result: Any, *operands: Any) -> Any:
-    """The signature and code of an intrinsic whose operands are packs or numbers."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return emit(builder, *(_spread(builder, arg) for arg in args))
-
-    return result(*(kind if kind == _pack else types.float64 for kind in operands)), build
+@lower_cast(types.Number, PackType)
+def _cast(_: Context, code: Code, _old: types.Type, _new: types.Type, value: ir.Value) -> ir.Value:
+    return repeated(code, value)
 
 
-def _define(symbol: Any, instruction: str) -> None:
+def _operation(
+    emit: Callable[..., ir.Value], *operands: types.Type, result: types.Type | None = None
+) -> Definition:
+    """An intrinsic on floats, or on packs if any operand is one."""
+    kinds = [kind if isinstance(kind, PackType) else types.float64 for kind in operands]
+    packed = FLOAT_PACK in kinds
+
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        return emit(code, *(repeated(code, arg) if packed else arg for arg in args))
+
+    return (result or (FLOAT_PACK if packed else types.float64))(*kinds), build
+
+
+def _define(symbol: object, float_instruction: str, int_instruction: str | None) -> None:
     @type_callable(symbol)
-    def infer(_: Any) -> Any:
-        allowed = {_pack, types.float64}
-        return lambda a, b: _pack if _pack in (a, b) and {a, b} <= allowed else None
+    def infer(_: Context) -> Callable[[types.Type, types.Type], PackType | None]:
+        def result(a: types.Type, b: types.Type) -> PackType | None:
+            for pack in (FLOAT_PACK, INT_PACK) if int_instruction else (FLOAT_PACK,):
+                if pack in (a, b) and {a, b} <= {pack, pack.element}:
+                    return pack
+            return None
 
-    _, build = _operation(lambda builder, a, b: getattr(builder, instruction)(a, b), _pack)
-    for left, right in ((PackType, PackType), (PackType, types.Float), (types.Float, PackType)):
+        return result
+
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        a, b = (repeated(code, arg) for arg in args)
+        return getattr(code, float_instruction if a.type == FLOATS else str(int_instruction))(a, b)
+
+    for left, right in (PackType, PackType), (PackType, types.Number), (types.Number, PackType):
         lower_builtin(symbol, left, right)(build)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+_define(operator.add, "fadd", "add")
+_define(operator.iadd, "fadd", "add")
+_define(operator.sub, "fsub", "sub")
+_define(operator.isub, "fsub", "sub")
+_define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", None)
 
 
-def _place(context: Any, builder: Any, kind: Any, args: Any) -> tuple[Any, Any, Any]:
-    """The pointer to a pack in a vector, its alignment, and which of its floats are inside."""
-    pointer, size = element(context, builder, kind, args[0], args[1])
-    # Spelled so that the masks fold away when the size is known to fill whole packs.
-    last = builder.and_(builder.sub(size, size.type(1)), size.type(WIDTH - 1))
-    more = builder.icmp_signed("<", builder.add(args[1], size.type(WIDTH)), size)
-    last = _spread(builder, builder.select(more, size.type(WIDTH - 1), last))
-    inside = builder.icmp_unsigned("<=", ir.Constant(_INTS, list(range(WIDTH))), last)
-    return builder.bitcast(pointer, _FLOATS.as_pointer()), _INDEX(WORD), inside
+def _function(name: str) -> Callable[..., ir.Value]:
+    """One of LLVM's functions, for a pack or a float."""
 
+    def emit(code: Code, *args: ir.Value) -> ir.Value:
+        kind = args[0].type
+        return llvm_call(code, f"llvm.{name}.{'v8f64' if kind == FLOATS else 'f64'}", kind, *args)
 
-def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    fill = _spread(builder, args[2] if len(args) > 2 else ir.DoubleType()(0))
-    pointer, _, inside = _place(context, builder, signature.args[0], args)
-    return builder.select(inside, builder.load(pointer, align=WORD), fill)
-
-
-def _is_vector(kind: Any) -> bool:
-    return isinstance(kind, types.Array) and (kind.dtype, kind.layout) == (types.float64, "C")
+    return emit
 
 
 @intrinsic
-def load_or(_: Any, vector: Any, start: Any, fill: Any) -> Any:
-    """The pack at `vector[start]`, with `fill` past the vector's end."""
-    return (_pack(vector, types.int64, types.float64), _load) if _is_vector(vector) else None
+def spread(_: Context, x: types.Type) -> Definition:
+    """A pack of copies of x."""
+    return _operation(repeated, x, result=FLOAT_PACK)
 
 
 @intrinsic
-def load(_: Any, vector: Any, start: Any) -> Any:
-    """The pack at `vector[start]`, with zeros past the vector's end."""
-    return (_pack(vector, types.int64), _load) if _is_vector(vector) else None
-
-
-@intrinsic
-def store(_: Any, vector: Any, start: Any, value: Any) -> Any:
-    """Write as much of a pack as fits, and rewrite what follows the vector unchanged."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        pointer, _, inside = _place(context, builder, vector, args)
-        merged = builder.select(
-            inside, _spread(builder, args[2]), builder.load(pointer, align=WORD)
-        )
-        # The fence keeps LLVM from turning this back into a partial write.
-        merged = _llvm(builder, "llvm.arithmetic.fence.v8f64", _FLOATS, merged)
-        builder.store(merged, pointer, align=WORD)
-
-    kind = _pack if value == _pack else types.float64
-    return (types.void(vector, types.int64, kind), build) if _is_vector(vector) else None
-
-
-@intrinsic
-def move(_: Any, target: Any, source: Any, start: Any) -> Any:
-    """Copy as much of a pack as fits `target`, between any two arrays."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        there, *mask = _place(context, builder, target, args[::2])
-        here, zeros = _place(context, builder, source, args[1:])[0], ir.Constant(_FLOATS, None)
-        value = _llvm(builder, "llvm.masked.load.v8f64.p0", _FLOATS, here, *mask, zeros)
-        _llvm(builder, "llvm.masked.store.v8f64.p0", ir.VoidType(), value, there, *mask)
-
-    return types.void(target, source, types.int64), build
-
-
-@intrinsic
-def spread(_: Any, x: Any) -> Any:
-    return _operation(lambda builder, x: x, _pack, x)
-
-
-@intrinsic
-def positions(_: Any) -> Any:
+def positions(_: Context) -> Definition:
     """The pack 0, 1, ..., 7."""
-    return _operation(lambda _: ir.Constant(_FLOATS, [float(i) for i in range(WIDTH)]), _pack)
+    numbers = ir.Constant(FLOATS, [float(i) for i in range(WIDTH)])
+    return _operation(lambda _: numbers, result=FLOAT_PACK)
 
 
 @intrinsic
-def fused(_: Any, a: Any, b: Any, c: Any) -> Any:
+def fused(_: Context, a: types.Type, b: types.Type, c: types.Type) -> Definition:
     """a * b + c."""
-    return _operation(
-        lambda code, *abc: _llvm(code, "llvm.fmuladd.v8f64", _FLOATS, *abc), _pack, a, b, c
-    )
+    return _operation(_function("fmuladd"), a, b, c)
 
 
 @intrinsic
-def root(_: Any, x: Any) -> Any:
-    return _operation(lambda builder, x: _llvm(builder, "llvm.sqrt.v8f64", _FLOATS, x), _pack, x)
-
-
-def _if_below(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), yes, no)
-
-
-def _larger(builder: Any, a: Any, b: Any) -> Any:
-    return _if_below(builder, b, a, a, b)
-
-
-def _smaller(builder: Any, a: Any, b: Any) -> Any:
-    return _if_below(builder, a, b, a, b)
+def root(_: Context, x: types.Type) -> Definition:
+    return _operation(_function("sqrt"), x)
 
 
 @intrinsic
-def if_below(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+def logarithm(_: Context, x: types.Type) -> Definition:
+    return _operation(_function("log"), x)
+
+
+@intrinsic
+def magnitude(_: Context, x: types.Type) -> Definition:
+    return _operation(_function("fabs"), x)
+
+
+def _if_below(code: Code, a: ir.Value, b: ir.Value, yes: ir.Value, no: ir.Value) -> ir.Value:
+    return code.select(code.fcmp_ordered("<", a, b), yes, no)
+
+
+def _larger(code: Code, a: ir.Value, b: ir.Value) -> ir.Value:
+    return _if_below(code, b, a, a, b)
+
+
+def _smaller(code: Code, a: ir.Value, b: ir.Value) -> ir.Value:
+    return _if_below(code, a, b, a, b)
+
+
+@intrinsic
+def if_below(
+    _: Context, a: types.Type, b: types.Type, yes: types.Type, no: types.Type
+) -> Definition:
     """`yes` where a < b, and `no` elsewhere."""
-    return _operation(_if_below, _pack, a, b, yes, no)
+    return _operation(_if_below, a, b, yes, no)
 
 
 @intrinsic
-def larger(_: Any, a: Any, b: Any) -> Any:
-    return _operation(_larger, _pack, a, b)
+def if_equal(
+    _: Context, i: types.Type, j: types.Type, yes: types.Type, no: types.Type
+) -> Definition:
+    """`yes` where the whole numbers i and j are equal, and `no` elsewhere."""
+    kinds = [kind if kind == INT_PACK else types.int64 for kind in (i, j)]
+    kinds += [kind if kind == FLOAT_PACK else types.float64 for kind in (yes, no)]
+    packed = INT_PACK in kinds or FLOAT_PACK in kinds
+
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        i, j, yes, no = (repeated(code, arg) if packed else arg for arg in args)
+        return code.select(code.icmp_signed("==", i, j), yes, no)
+
+    return (FLOAT_PACK if packed else types.float64)(*kinds), build
 
 
 @intrinsic
-def smaller(_: Any, a: Any, b: Any) -> Any:
-    return _operation(_smaller, _pack, a, b)
+def any_below(_: Context, a: types.Type, b: types.Type) -> Definition:
+    """Whether a < b anywhere."""
+
+    def emit(code: Code, a: ir.Value, b: ir.Value) -> ir.Value:
+        below = code.fcmp_ordered("<", a, b)
+        if a.type != FLOATS:
+            return below
+        bits = code.bitcast(below, ir.IntType(WIDTH))
+        return code.icmp_unsigned("!=", bits, bits.type(0))
+
+    return _operation(emit, a, b, result=types.boolean)
 
 
-def _reduction(combine: Callable[..., Any]) -> Any:
-    def emit(builder: Any, x: Any) -> Any:
-        for distance in (4, 2, 1):
-            x = combine(builder, x, _shuffle(builder, x, x, [i ^ distance for i in range(WIDTH)]))
-        return builder.extract_element(x, _INDEX(0))
-
-    return intrinsic(lambda _, x: _operation(emit, types.float64, x))
+@intrinsic
+def larger(_: Context, a: types.Type, b: types.Type) -> Definition:
+    """The larger of a and b; b where either is NaN."""
+    return _operation(_larger, a, b)
 
 
-sum_of = _reduction(lambda builder, a, b: builder.fadd(a, b))
+@intrinsic
+def smaller(_: Context, a: types.Type, b: types.Type) -> Definition:
+    """The smaller of a and b; b where either is NaN."""
+    return _operation(_smaller, a, b)
+
+
+def _reduction(combine: Callable[..., ir.Value]) -> Callable[[Pack], float]:
+    def emit(code: Code, x: ir.Value) -> ir.Value:
+        for distance in 4, 2, 1:
+            x = combine(code, x, shuffled(code, x, x, [i ^ distance for i in range(WIDTH)]))
+        return code.extract_element(x, _LANE(0))
+
+    return intrinsic(lambda _, x: _operation(emit, x, result=types.float64))
+
+
+sum_of = _reduction(lambda code, a, b: code.fadd(a, b))
 max_of = _reduction(_larger)
 min_of = _reduction(_smaller)
 
 
 @intrinsic
-def running_sum(_: Any, x: Any) -> Any:
-    def emit(builder: Any, x: Any) -> Any:
-        zeros = ir.Constant(_FLOATS, None)
-        for distance in (1, 2, 4):
-            order = [WIDTH + i - distance for i in range(WIDTH)]
-            x = builder.fadd(x, _shuffle(builder, zeros, x, order))
+def running_sum(_: Context, x: types.Type) -> Definition:
+    def emit(code: Code, x: ir.Value) -> ir.Value:
+        zeros = ir.Constant(FLOATS, None)
+        for distance in 1, 2, 4:
+            x = code.fadd(x, shuffled(code, zeros, x, [WIDTH + i - distance for i in range(WIDTH)]))
         return x
 
-    return _operation(emit, _pack, x)
+    return _operation(emit, x)
 
 
 @intrinsic
-def count_at_most(_: Any, x: Any, limit: Any) -> Any:
-    def emit(builder: Any, x: Any, limit: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<=", x, limit), ir.IntType(WIDTH))
-        return builder.zext(_llvm(builder, "llvm.ctpop.i8", bits.type, bits), ir.IntType(64))
+def count_at_most(_: Context, x: types.Type, limit: types.Type, among: types.Type) -> Definition:
+    """How many of the first `among` numbers in a pack are at most `limit`."""
 
-    return _operation(emit, types.int64, x, limit)
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        x, limit, among = args
+        within = code.fcmp_ordered("<=", x, repeated(code, limit))
+        bits = code.zext(code.bitcast(within, ir.IntType(WIDTH)), among.type)
+        counted = code.sub(code.shl(among.type(1), among), among.type(1))
+        return code.ctpop(code.and_(bits, counted))
+
+    return types.int64(x, types.float64, types.int64), build
 
 
 @intrinsic
-def low_bits_as_exponent(_: Any, x: Any) -> Any:
-    """The floats whose exponent fields are the lowest bits of `x`."""
+def low_bits_as_exponent(_: Context, x: types.Type) -> Definition:
+    """The floats whose exponent fields are the lowest bits of a pack."""
 
-    def emit(builder: Any, x: Any) -> Any:
-        shifted = builder.shl(builder.bitcast(x, _INTS), ir.Constant(_INTS, [52] * WIDTH))
-        return builder.bitcast(shifted, _FLOATS)
+    def emit(code: Code, x: ir.Value) -> ir.Value:
+        shifted = code.shl(code.bitcast(x, INTS), ir.Constant(INTS, [52] * WIDTH))
+        return code.bitcast(shifted, FLOATS)
 
-    return _operation(emit, _pack, x)
+    return _operation(emit, x)
+
+
+@intrinsic
+def as_index(_: Context, x: types.Type) -> Definition:
+    """A pack of small whole floats as a pack of ints."""
+
+    def emit(code: Code, x: ir.Value) -> ir.Value:
+        # Most processors convert only to 32 bits.
+        return code.sext(code.fptosi(x, ir.VectorType(_LANE, WIDTH)), INTS)
+
+    return _operation(emit, x, result=INT_PACK)
+
+
+@intrinsic
+def lane(_: Context, x: PackType, index: types.Type) -> Definition:
+    """One of a pack's numbers."""
+
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        return code.extract_element(*args)
+
+    return x.element(x, types.int64), build

@@ -4,45 +4,53 @@ from __future__ import annotations
 
 from hannan.base.arrays import Floats
 from hannan.numerics.compiler import inline
-from hannan.numerics.memory import WIDTH, part
-from hannan.numerics.packs import load, store
-from hannan.numerics.vectors import add, fill, padded, scale, total, whole
+from hannan.numerics.lanes import load, packs, store
+from hannan.numerics.memory import part, resized, row_of
+from hannan.numerics.packs import any_below, if_below, larger
+from hannan.numerics.sums import total
+from hannan.numerics.vectors import add, fill, scale, whole
 
 
 @inline
 def stationary(out: Floats, rates: Floats) -> None:
     """Solve `out[i] * sum_j rates[i, j] = sum_j out[j] * rates[j, i]`, overwriting `rates`.
 
-    `rates` is flat, with padded rows, and its diagonal is ignored. This is the elimination of
-    Grassmann, Taksar and Heyman (1985): it never subtracts, so even the tiniest probability is
-    exact to rounding. A reducible chain gets the distribution of one of its closed classes.
+    The diagonal is ignored. This is the elimination of Grassmann, Taksar and Heyman (1985): it
+    never subtracts, so even the tiniest probability is exact to rounding. A reducible chain gets
+    the distribution of one of its closed classes.
     """
-    n = len(out)
-    pitch = padded(n)
-    closed = 0
-    for k in range(n - 1, 0, -1):
-        exits = part(rates, k * pitch, k)
-        outflow = total(exits)
-        if outflow == 0.0:
-            closed = k
-            break
-        rates[k * pitch + k] = outflow
-        # Whole packs are quicker to write, and the zero shares leave the rest unchanged.
-        shares = whole(out, k)
-        for j in range(0, k, WIDTH):
-            store(shares, j, load(exits, j) / outflow)
-        for i in range(k):
-            add(part(rates, i * pitch, len(shares)), rates[i * pitch + k], shares)
-    fill(whole(out, n), 0.0)
-    out[closed] = 1.0
-    for k in range(closed + 1, n):
-        inflow = 0.0
-        for i in range(closed, k):
-            inflow += out[i] * rates[i * pitch + k]
-        outflow = rates[k * pitch + k]
-        if inflow > outflow:  # keep every entry at most 1, so that none overflows
-            scale(part(out, 0, k), outflow / inflow, out)
-            out[k] = 1.0
-        else:
-            out[k] = inflow / outflow
+    closed = _eliminate(rates, out)
+    fill(whole(out, len(out)), 0.0)
+    out[0] = if_below(0.0, closed, 0.0, 1.0)
+    for k in range(1, len(out)):
+        inflow, outflow = out[0] * rates[0, k], rates[k, k]
+        for i in range(1, k):
+            inflow += out[i] * rates[i, k]
+        weight = inflow / outflow
+        if any_below(outflow, inflow):  # keep every entry at most 1, so that none overflows
+            scale(part(out, 0, k), if_below(outflow, inflow, outflow / inflow, 1.0), out)
+            weight = if_below(outflow, inflow, 1.0, weight)
+        out[k] = if_below(closed, k, weight, if_below(k, closed, 0.0, 1.0))
     scale(out, 1.0 / total(out), out)
+
+
+@inline
+def _eliminate(rates: Floats, room: Floats) -> float:
+    """Remove the states from the last down, and leave each one's outflow on the diagonal.
+
+    Returns the last state from which no earlier one can be reached.
+    """
+    closed = 0.0
+    for k in range(len(rates) - 1, 0, -1):
+        exits = part(row_of(rates, k), 0, k)
+        outflow = total(exits)
+        rates[k, k] = outflow
+        closed = larger(closed, if_below(0.0, outflow, 0.0, k))
+        divisor = if_below(0.0, outflow, outflow, 1.0)
+        # Whole packs are quicker to write, and the zero shares leave the rest unchanged.
+        shares = whole(room, k)
+        for j in packs(exits):
+            store(shares, j, load(exits, j) / divisor)
+        for i in range(k):
+            add(resized(row_of(rates, i), len(shares)), rates[i, k], shares)
+    return closed

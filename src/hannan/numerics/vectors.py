@@ -1,31 +1,32 @@
-"""Arithmetic on vectors, for kernels. Vectors must come from `aligned`, and nothing allocates."""
+"""Arithmetic on vectors, for kernels. Vectors must come from `aligned`, and nothing allocates.
+
+All of it serves both layouts of `lanes`, but for the functions that say otherwise.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TypeVar
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import inline, view
-from hannan.numerics.memory import WIDTH, address_of, floats_at, part
+from hannan.numerics.lanes import load, load_or, max_over, min_over, move, packs, pitch, store
+from hannan.numerics.memory import WIDTH, part, resized
 from hannan.numerics.packs import (
     Pack,
     fused,
     if_below,
     larger,
-    load,
-    load_or,
     low_bits_as_exponent,
-    max_of,
-    min_of,
-    move,
-    positions,
     smaller,
     spread,
-    store,
     sum_of,
 )
+from hannan.numerics.sums import total
 
+Sizes = TypeVar("Sizes", int, Ints)
+
+_LEAST_MASS = 1e-300  # a smaller sum may have no finite inverse
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 _ROUNDER = 1.5 * 2**52 + 1023  # adding it leaves a rounded, biased exponent in the lowest bits
@@ -34,7 +35,7 @@ NEGLIGIBLE = -345.0  # e^-345 is 1e-150: a product of two weights is never subno
 
 
 @inline
-def padded(n: Any) -> Any:
+def padded(n: Sizes) -> Sizes:
     """`n` rounded up to whole packs."""
     return (n + WIDTH - 1) & -WIDTH
 
@@ -42,13 +43,13 @@ def padded(n: Any) -> Any:
 @view
 def whole(x: Floats, n: int) -> Floats:
     """The first `n` entries with their padding: quicker to work on, if the padding is harmless."""
-    return floats_at(address_of(x), padded(n))
+    return resized(x, pitch(x, n))
 
 
 @view
 def row(matrix: Floats, i: int, n: int) -> Floats:
     """Row `i` of a flat matrix whose rows of `n` are padded."""
-    return part(matrix, i * padded(n), n)
+    return part(matrix, i * pitch(matrix, n), n)
 
 
 @inline
@@ -75,20 +76,13 @@ def rounding_error(terms: int) -> float:
 
 @inline
 def fill(out: Floats, value: float) -> None:
-    for i in range(0, len(out), WIDTH):
+    for i in packs(out):
         store(out, i, value)
 
 
 @inline
-def one_hot(out: Floats, index: int, value: float) -> None:
-    for i in range(0, len(out), WIDTH):
-        distance = positions() - float(index - i)
-        store(out, i, if_below(distance * distance, 0.5, value, 0.0))
-
-
-@inline
 def copy(out: Floats, x: Floats) -> None:
-    """The one operation that is safe on any arrays."""
+    """The one operation that is safe on any arrays. Along the lanes only."""
     last = len(out) & -WIDTH
     for i in range(0, last, WIDTH):  # whole packs need no mask, which some processors find slow
         move(part(out, i, WIDTH), part(x, i, WIDTH), 0)
@@ -99,65 +93,49 @@ def copy(out: Floats, x: Floats) -> None:
 @inline
 def scale(out: Floats, factor: float, x: Floats) -> None:
     """out = factor * x."""
-    for i in range(0, len(out), WIDTH):
+    for i in packs(out):
         store(out, i, factor * load(x, i))
 
 
 @inline
 def shift(out: Floats, amount: float) -> None:
-    for i in range(0, len(out), WIDTH):
+    for i in packs(out):
         store(out, i, load(out, i) + amount)
 
 
 @inline
 def add(out: Floats, factor: float, x: Floats) -> None:
     """out += factor * x."""
-    for i in range(0, len(out), WIDTH):
+    for i in packs(out):
         store(out, i, fused(factor, load(x, i), load(out, i)))
 
 
 @inline
 def add_excess(out: Floats, factor: float, x: Floats, level: float) -> None:
     """out += factor * (x - level)."""
-    for i in range(0, len(out), WIDTH):
+    for i in packs(out):
         store(out, i, fused(factor, load(x, i) - level, load(out, i)))
-
-
-@inline
-def total(x: Floats) -> float:
-    sums = load(x, 0)
-    for i in range(WIDTH, len(x), WIDTH):
-        sums = sums + load(x, i)
-    return sum_of(sums)
-
-
-@inline
-def dot(x: Floats, y: Floats) -> float:
-    sums = spread(0.0)
-    for i in range(0, len(x), WIDTH):
-        sums = fused(load(x, i), load(y, i), sums)
-    return sum_of(sums)
 
 
 @inline
 def least(x: Floats) -> float:
     best = spread(math.inf)
-    for i in range(0, len(x), WIDTH):
+    for i in packs(x):
         best = smaller(best, load_or(x, i, math.inf))
-    return min_of(best)
+    return min_over(x, best)
 
 
 @inline
 def greatest(x: Floats) -> float:
     best = spread(-math.inf)
-    for i in range(0, len(x), WIDTH):
+    for i in packs(x):
         best = larger(best, load_or(x, i, -math.inf))
-    return max_of(best)
+    return max_over(x, best)
 
 
 @inline
 def favorite(x: Floats) -> int:
-    """The index of the first greatest entry."""
+    """The index of the first greatest entry. Along the lanes only."""
     index, most = 0, greatest(x)
     while x[index] < most:
         index += 1
@@ -166,14 +144,15 @@ def favorite(x: Floats) -> int:
 
 @inline
 def softmin(out: Floats, eta: float, x: Floats) -> float:
-    """out ~ exp(-eta * x), for eta > 0. Returns the sum of exp(-eta * (x - min x))."""
-    floor, sums = least(x), spread(0.0)
-    for i in range(0, len(x), WIDTH):
-        weights = exp((floor - load_or(x, i, math.inf)) * eta)
-        store(out, i, weights)
-        sums = sums + weights
-    mass = sum_of(sums)
-    scale(out, 1.0 / mass, out)
+    """out ~ exp(-eta * x), for eta > 0, and 0 in its padding.
+
+    Returns the sum of exp(-eta * (x - min x)).
+    """
+    floor, weights = least(x), whole(out, len(x))
+    for i in packs(x):
+        store(weights, i, exp((floor - load_or(x, i, math.inf)) * eta))
+    mass = total(weights)
+    scale(weights, 1.0 / mass, weights)
     return mass
 
 
@@ -181,7 +160,7 @@ def softmin(out: Floats, eta: float, x: Floats) -> float:
 def leaders(out: Floats, x: Floats, slack: float) -> None:
     """Uniform over the entries within `slack` of the least."""
     limit = least(x) + slack
-    for i in range(0, len(x), WIDTH):
+    for i in packs(x):
         store(out, i, if_below(limit, load(x, i), 0.0, 1.0))
     scale(out, 1.0 / total(out), out)
 
@@ -189,22 +168,25 @@ def leaders(out: Floats, x: Floats, slack: float) -> None:
 @inline
 def positive_share(out: Floats, x: Floats, noise: float) -> None:
     """out ~ max(x, 0), or uniform if the positive parts add up to no more than `noise`."""
-    sums = spread(0.0)
-    for i in range(0, len(x), WIDTH):
-        sums = sums + larger(load(x, i), 0.0)
-    mass = sum_of(sums)
-    factor, base = (1.0 / mass, 0.0) if mass > noise else (0.0, 1.0 / len(x))
-    for i in range(0, len(x), WIDTH):
-        store(out, i, fused(larger(load(x, i), 0.0), factor, base))
+    for i in packs(x):
+        store(out, i, larger(load(x, i), 0.0))
+    mass, noise = total(out), max(noise, _LEAST_MASS)
+    factor = if_below(noise, mass, 1.0 / mass, 0.0)
+    even = if_below(noise, mass, 0.0, 1.0 / len(x))
+    for i in packs(out):
+        store(out, i, fused(load(out, i), factor, even))
 
 
 @inline
 def project(x: Floats) -> None:
-    """Move `x` to the nearest distribution, by Newton's method on the level to cut it at."""
+    """Move `x` to the nearest distribution, by Newton's method on the level to cut it at.
+
+    Along the lanes only.
+    """
     top, level, kept = greatest(x), -1.0, math.inf
     while True:
         sums, counts = spread(0.0), spread(0.0)
-        for i in range(0, len(x), WIDTH):
+        for i in packs(x):
             value = load_or(x, i, -math.inf) - top
             sums = sums + if_below(level, value, value, 0.0)
             counts = counts + if_below(level, value, 1.0, 0.0)
@@ -212,13 +194,16 @@ def project(x: Floats) -> None:
             break
         kept = sum_of(counts)
         level = (sum_of(sums) - 1.0) / kept
-    for i in range(0, len(x), WIDTH):
+    for i in packs(x):
         store(x, i, larger(load(x, i) - top - level, 0.0))
 
 
 @inline
 def add_rows(out: Floats, weights: Floats, matrix: Floats) -> None:
-    """out += weights @ matrix, for a flat matrix without padding. It spoils `out`'s padding."""
+    """out += weights @ matrix, for a flat matrix without padding. It spoils `out`'s padding.
+
+    Along the lanes only.
+    """
     n, waiting, sums = len(out), -1, whole(out, len(out))
     if n <= 2 * WIDTH:  # the sums fit two registers
         last = padded(n) - WIDTH

@@ -17,8 +17,9 @@ import numpy as np
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.lanes import load, load_or, store
 from hannan.numerics.memory import WIDTH, aligned, as_aligned, part
-from hannan.numerics.packs import if_below, larger, load, load_or, max_of, positions, spread, store
+from hannan.numerics.packs import if_below, larger, max_of, positions, spread
 from hannan.numerics.vectors import fill, greatest, row
 
 KINDS = ("external", "internal", "swap")

@@ -18,16 +18,17 @@ from typing import IO, Any
 import numpy as np
 
 from hannan.base.errors import InputError, brief
-from hannan.base.inputs import choice
+from hannan.base.inputs import choice, count
 from hannan.base.limits import require_memory
-from hannan.base.paths import opened_zip, replacing
+from hannan.base.paths import PathName, opened_zip, replacing
 
-VERSION = 1
+VERSION = 2
+Saved = dict[str, Any]  # plain values and arrays, as a file holds them
 WHAT = "a file that Hannan saved"
 _TYPES = {"f": "<f8", "i": "<i8"}
 
 
-def _plain(value: Any, arrays: list[Any]) -> Any:
+def _plain(value: object, arrays: list[np.ndarray]) -> object:
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | numbers.Integral):
@@ -64,16 +65,16 @@ def _revived(node: Any, data: IO[bytes]) -> Any:
     return makers[kind](_revived(items, data))
 
 
-def fingerprint(tree: Any) -> str:
-    arrays: list[Any] = []
+def fingerprint(tree: object) -> str:
+    arrays: list[np.ndarray] = []
     digest = hashlib.sha256(json.dumps(_plain(tree, arrays)).encode())
     for array in arrays:
         digest.update(array.reshape(-1))
     return digest.hexdigest()
 
 
-def write_archive(path: Any, tree: Any) -> None:
-    arrays: list[Any] = []
+def write_archive(path: PathName, tree: object) -> None:
+    arrays: list[np.ndarray] = []
     header = json.dumps({"version": VERSION, "content": _plain(tree, arrays)})
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo("hannan.json"), header)
@@ -82,7 +83,8 @@ def write_archive(path: Any, tree: Any) -> None:
                 data.write(array.reshape(-1).view(np.uint8))
 
 
-def read_archive(path: Path) -> Any:
+def read_archive(path: Path) -> tuple[int, Saved]:
+    """The file's format version, and what it holds."""
     with opened_zip(path, WHAT) as archive:
         require_memory(30 * archive.getinfo("hannan.json").file_size, "its description")
         header = json.loads(archive.read("hannan.json"))
@@ -95,4 +97,4 @@ def read_archive(path: Path) -> Any:
             tree = _revived(header["content"], data)
             if data.read(1):  # reaching the end also checks the checksum
                 raise ValueError("there are more arrays than described")
-    return tree
+    return count("its format version", header["version"]), tree

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,95 +13,94 @@ from hannan import games
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
 from hannan.base.specs import hyphenated
-from hannan.games.continuous.game import ContinuousGame
-from hannan.games.finite.table import Game, ZeroSumGame
 from hannan.games.kinds import AnyGame
-from hannan.learners.base import Learner
-from hannan.learners.catalog import built_in
+from hannan.learners.catalog import built_in_learners
+from hannan.learners.contract.learner import Learner
 from hannan.learners.python_object import PythonObject
+from hannan.saving.archive import Saved
+
+# The makers that recipes name, besides the functions of `hannan.games`.
+_MAKERS = {
+    "table": "hannan.games.finite.table:Game",
+    "zero_sum": "hannan.games.finite.table:Game.zero_sum",
+    "sparse": "hannan.games.finite.table:from_sparse_parts",
+    "on_grid": "hannan.games.continuous.game:put_on_grid",
+}
+DIFFERENT_GAME = "the game given differs from the one that it was saved with"
 
 
-def describe_game(game: AnyGame) -> dict[str, Any]:
-    arguments: dict[str, Any]
-    if isinstance(game, ZeroSumGame) and not isinstance(matrix := game.matrix, np.ndarray):
-        parts = matrix.data, matrix.indices, matrix.indptr
-        maker, arguments = "sparse", {"parts": parts, "shape": game.shape, "actions": game.actions}
-    elif isinstance(game, ZeroSumGame):
-        maker, arguments = "zero_sum", {"matrix": game.matrix, "actions": game.actions}
-    elif isinstance(game, Game):
-        maker, arguments = "table", {"payoffs": game.payoffs, "actions": game.actions}
-    elif game.recipe:
-        maker, arguments = game.recipe.maker, dict(game.recipe.arguments)
-        if maker == "on_grid":
-            arguments["game"] = describe_game(arguments["game"])
-    elif isinstance(game, ContinuousGame):
-        maker, arguments = "own", {"low": game.low, "high": game.high, "probe": _probe(game)}
-    else:
-        raise InputError(f"{game.heading} cannot be saved: use game.tabulate()")
-    names = {"players": game.players, "title": game.title, "reading": getattr(game, "reading", "")}
+class OwnCode(NamedTuple):
+    """The user's code that a file refers to."""
+
+    game: AnyGame | None = None
+    learners: Sequence[Learner] = ()
+    loss: object = None
+
+
+def describe_game(game: AnyGame) -> Saved:
+    maker, arguments = game.to_recipe()
+    if "game" in arguments and isinstance(arguments["game"], AnyGame):
+        arguments = arguments | {"game": describe_game(arguments["game"])}
+    names = {"players": game.players, "title": game.title, "reading": game.reading}
     return {"maker": maker, "arguments": arguments, **names}
 
 
-def _probe(game: ContinuousGame) -> Any:
-    """Utilities at a few profiles, which tell one user's function from another."""
-    shares = np.arange(1, 5)[:, None] * np.arange(1, len(game.low) + 1) * 0.6180339887498949 % 1
-    return game.utilities(game.low + shares * (game.high - game.low))
-
-
-def rebuild_game(saved: dict[str, Any], own: Any = None) -> AnyGame:
+def rebuild_game(saved: Saved, own: OwnCode) -> AnyGame:
     maker, arguments = saved["maker"], saved["arguments"]
     if maker == "own":
-        return _given_back(arguments, own)
-    if maker == "on_grid":
-        market: Any = rebuild_game(arguments["game"])
-        game = market.on_grid(arguments["points"])
-    else:
-        makers: Any = {"table": Game, "zero_sum": Game.zero_sum, "sparse": _sparse}
-        make = makers.get(maker) or getattr(games, choice("game", maker, games.__all__))
-        game = make(**arguments, players=saved["players"])
+        return _given_back(arguments, own.game)
+    if "game" in arguments:
+        arguments = arguments | {"game": rebuild_game(arguments["game"], own)}
+    game = _maker(maker)(**arguments, players=saved["players"])
     game.title, game.reading = str(saved["title"]), str(saved["reading"])
     return game
 
 
-def _sparse(parts: Any, shape: Any, **labels: Any) -> Game:
-    from scipy.sparse import csr_array
+def _maker(name: str) -> Callable[..., AnyGame]:
+    if name in _MAKERS:
+        return pkgutil.resolve_name(_MAKERS[name])
+    return getattr(games, choice("game", name, games.__all__))
 
-    (matrix := csr_array(parts, shape)).check_format()
-    return Game.zero_sum(matrix, **labels)
 
-
-def _given_back(saved: dict[str, Any], game: Any) -> ContinuousGame:
-    if not isinstance(game, ContinuousGame):
+def _given_back(saved: Saved, game: AnyGame | None) -> AnyGame:
+    if game is None:
         raise InputError(
             "its game has your own utility, which no file holds: give load(path, game=)"
         )
-    same = np.array_equal([game.low, game.high], [saved["low"], saved["high"]])
-    if not (same and np.allclose(_probe(game), saved["probe"], rtol=1e-9, atol=0)):
-        raise InputError("the game given differs from the one that it was saved with")
+    maker, given = game.to_recipe()
+    same = maker == "own" and all(np.array_equal(given[end], saved[end]) for end in ("low", "high"))
+    if not (same and np.allclose(np.asarray(given["probe"]), saved["probe"], rtol=1e-9, atol=0)):
+        raise InputError(DIFFERENT_GAME)
     return game
 
 
-def describe_learner(learner: Learner) -> dict[str, Any]:
+def describe_learner(learner: Learner) -> Saved:
     if isinstance(learner, PythonObject):
         raise InputError(f"{learner.spec} keeps its state in Python, so it cannot be saved")
-    if type(learner) not in built_in().values():
+    if type(learner) not in built_in_learners().values():
         return {"own": learner.spec}
-    options = {field.name: getattr(learner, field.name) for field in dataclasses.fields(learner)}  # type: ignore[arg-type]
+    assert dataclasses.is_dataclass(learner)
+    options = {field.name: getattr(learner, field.name) for field in dataclasses.fields(learner)}
     bases = {name: describe_learner(x) for name, x in options.items() if isinstance(x, Learner)}
     return {"name": hyphenated(type(learner).__name__), "options": options | bases}
 
 
-def rebuild_learner(saved: dict[str, Any], own: Sequence[Learner]) -> Learner:
+def rebuild_learner(saved: Saved, own: OwnCode) -> Learner:
     if "own" in saved:
-        for learner in own:
-            while learner.spec != saved["own"] and hasattr(learner, "base"):
-                learner = learner.base
+        for learner in with_bases(own.learners):
             if learner.spec == saved["own"]:
                 return learner
         raise InputError(
             f"it uses your own learner {saved['own']}, which no file holds: give "
             "load(path, learners=[...])"
         )
-    options = saved["options"]
+    options, makers = saved["options"], built_in_learners()
     bases = {name: rebuild_learner(x, own) for name, x in options.items() if isinstance(x, dict)}
-    return built_in()[choice("learner", saved["name"], built_in())](**options | bases)
+    return makers[choice("learner", saved["name"], makers)](**options | bases)
+
+
+def with_bases(learners: Sequence[Learner]) -> Iterator[Learner]:
+    """The learners, and any that they hold."""
+    for learner in learners:
+        yield learner
+        yield from with_bases([x for x in vars(learner).values() if isinstance(x, Learner)])

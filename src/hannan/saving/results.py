@@ -1,125 +1,35 @@
-"""Runs, agents, aggregators and solutions as plain values."""
+"""Saving a result to a file, and opening it again."""
 
 from __future__ import annotations
 
-import dataclasses
-import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
-
+import hannan as hn
 from hannan.base import inputs
-from hannan.base.errors import InputError
-from hannan.base.paths import about, damaged
-from hannan.dynamics.agent import Agent
-from hannan.dynamics.continuous_run import ContinuousRun
-from hannan.dynamics.play import begin
-from hannan.dynamics.run import Run
-from hannan.equilibria.checking import Mixture, check, examine
-from hannan.equilibria.equilibrium import Equilibrium
-from hannan.forecasting.aggregator import Aggregator
-from hannan.learners.base import Learner
+from hannan.base.errors import InputError, brief
+from hannan.base.paths import PathName, about, damaged
 from hannan.learners.catalog import as_learner
-from hannan.saving.archive import WHAT, read_archive, write_archive
-from hannan.saving.models import describe_game, describe_learner, rebuild_game, rebuild_learner
+from hannan.saving.archive import WHAT, Saved, fingerprint, read_archive, write_archive
+from hannan.saving.migrations import migrated
+from hannan.saving.models import DIFFERENT_GAME, OwnCode, describe_game, rebuild_learner, with_bases
+from hannan.saving.schema import SCHEMAS
 
 
-class _Own(NamedTuple):
-    """The user's code that a file refers to."""
-
-    game: Any
-    learners: Sequence[Learner]
-    loss: Any
-
-
-def _describe_run(run: Run) -> dict[str, Any]:
-    distinct = {id(learner): learner for learner in run.learners}
-    numbers = {key: i for i, key in enumerate(distinct)}
-    return {
-        "game": describe_game(run.game),
-        "learners": list(map(describe_learner, distinct.values())),
-        "seats": np.array([numbers[id(learner)] for learner in run.learners]),
-        "options": [run.runs, run.seed, "expected" if run.feedback == "expected" else "sampled"],
-        "match": run._match.parts(),
-        "trail": run._trail if isinstance(run, ContinuousRun) else None,
-    }
-
-
-def _rebuild_run(saved: dict[str, Any], own: _Own) -> Run:
-    learners = [rebuild_learner(learner, own.learners) for learner in saved["learners"]]
-    table, game = [learners[i] for i in saved["seats"]], rebuild_game(saved["game"], own.game)
-    run = begin(game, table, None, *saved["options"])
-    run._match.restore(saved["match"])
-    if isinstance(run, ContinuousRun):
-        run._trail = saved["trail"]
-    return run
-
-
-def _describe_agent(agent: Agent) -> dict[str, Any]:
-    _, (learner, *arguments), parts = agent.__reduce__()
-    return {"learner": describe_learner(learner), "arguments": arguments, "match": parts}
-
-
-def _rebuild_agent(saved: dict[str, Any], own: _Own) -> Agent:
-    actions, seed, bounds, swap = saved["arguments"]
-    learner = rebuild_learner(saved["learner"], own.learners)
-    agent = Agent(learner, actions, seed=seed, bounds=bounds, swap=swap)
-    agent.__setstate__(saved["match"])
-    return agent
-
-
-def _describe_aggregator(live: Aggregator) -> dict[str, Any]:
-    parts = live.__getstate__()
-    settings = parts["settings"]
-    settings["rule"] = list(map(describe_learner, settings["rule"]))
-    settings["loss"] = settings["loss"] if isinstance(settings["loss"], str) else None
-    return parts
-
-
-def _rebuild_aggregator(saved: dict[str, Any], own: _Own) -> Aggregator:
-    settings, live = saved["settings"], Aggregator.__new__(Aggregator)
-    settings["rule"] = [rebuild_learner(rule, own.learners) for rule in settings["rule"]]
-    settings["loss"] = settings["loss"] or own.loss
-    if settings["loss"] is None:
-        raise InputError("it uses your own loss, which no file holds: give load(path, loss=)")
-    live.__setstate__(saved)
-    return live
-
-
-def _describe_solution(found: Equilibrium) -> dict[str, Any]:
-    facts = {field.name: getattr(found, field.name) for field in dataclasses.fields(found)[1:]}
-    return {"game": describe_game(found.game), "play": found.play, "facts": facts}
-
-
-def _rebuild_solution(saved: dict[str, Any], own: _Own) -> Equilibrium:
-    game, play = rebuild_game(saved["game"], own.game), saved["play"]
-    play = Mixture(*play) if isinstance(play, tuple) else play
-    check(game, play)  # which would renormalize, so its result is not kept
-    return Equilibrium(examine(game, play), **saved["facts"])
-
-
-_KINDS: dict[str, Any] = {
-    "run": (Run, _describe_run, _rebuild_run),
-    "agent": (Agent, _describe_agent, _rebuild_agent),
-    "aggregator": (Aggregator, _describe_aggregator, _rebuild_aggregator),
-    "solution": (Equilibrium, _describe_solution, _rebuild_solution),
-}
-
-
-def save(result: Any, path: Any) -> None:
+def save(result: object, path: PathName) -> None:
     """Save a run, agent, aggregator or solution to one file. `result.save(path)` does the same."""
-    for name, (kind, describe, _) in _KINDS.items():
-        if isinstance(result, kind):
-            write_archive(path, {"kind": name, **describe(result)})
+    for kind, schema in SCHEMAS.items():
+        if isinstance(result, getattr(hn, schema.class_name)):
+            write_archive(path, {"kind": kind, **schema.describe(result)})
+            return
+    raise InputError(f"a {type(result).__name__} cannot be saved: give a {', '.join(SCHEMAS)}")
 
 
-def load(
-    path: str | os.PathLike[str], *, game: Any = None, learners: Any = (), loss: Any = None
-) -> Any:
+def load(path: PathName, *, game: object = None, learners: object = (), loss: object = None) -> Any:
     """Open a saved run, agent, aggregator or solution.
 
-    A file never holds code. If you saved something that uses your own, give that back.
+    A file never holds code. If you saved something that uses your own, give that back. Anything
+    given must be what the file was saved with.
 
     Args:
         path: The file.
@@ -127,8 +37,40 @@ def load(
         learners: Your own compiled learners.
         loss: Your own forecasting loss.
     """
-    given = learners if isinstance(learners, list | tuple) else [learners]
-    own = _Own(game, list(map(as_learner, given)), loss)
+    listed = learners if isinstance(learners, list | tuple) else [learners]
+    own = OwnCode(None if game is None else hn.as_game(game), list(map(as_learner, listed)), loss)
     with about(path) as file, damaged(WHAT):
-        saved = read_archive(file)
-        return _KINDS[inputs.choice("kind of result", saved["kind"], _KINDS)][2](saved, own)
+        saved = migrated(*read_archive(file), own)
+        _require_used(saved, own)
+        return SCHEMAS[inputs.choice("kind of result", saved["kind"], SCHEMAS)].rebuild(saved, own)
+
+
+def _require_used(saved: Saved, own: OwnCode) -> None:
+    """Refuse any code that was given and that the file has no place for."""
+    if own.game is not None:
+        if "game" not in saved:
+            raise InputError(f"a saved {saved['kind']} has no game: leave game= out")
+        if saved["game"]["maker"] != "own" and _key(describe_game(own.game)) != _key(saved["game"]):
+            raise InputError(DIFFERENT_GAME)
+    if own.learners:
+        used = [rebuild_learner(learner, own) for learner in _learners_in(saved)]
+        specs = {learner.spec for learner in with_bases(used)}
+        for learner in own.learners:
+            if learner.spec not in specs:
+                raise InputError(
+                    f"the learners given differ from those that it was saved with, as none of "
+                    f"them is {learner.spec}"
+                )
+    if own.loss is not None and saved.get("settings", {}).get("loss", "") not in (None, own.loss):
+        raise InputError(f"it was not saved with the loss {brief(own.loss)}: leave loss= out")
+
+
+def _key(game: Saved) -> str:
+    return fingerprint([game["maker"], game["arguments"]])
+
+
+def _learners_in(saved: Saved) -> Iterator[Saved]:
+    yield from saved.get("learners", [])
+    yield from saved.get("settings", {}).get("rule", [])
+    if "learner" in saved:
+        yield saved["learner"]

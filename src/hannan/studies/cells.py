@@ -13,7 +13,6 @@ import pyarrow as pa
 
 import hannan as hn
 from hannan.base.sources import package_digest
-from hannan.dynamics.run import ALL, END
 
 if TYPE_CHECKING:
     from hannan.games.kinds import AnyGame
@@ -88,7 +87,7 @@ def play_cell(
 
 
 def _rows(run: hn.Run, history: bool) -> bytes:
-    columns = run._columns(ALL if history else END)
+    columns = run.columns(history)
     size = len(columns["run"])
     specs = np.array([learner.spec for learner in run.learners], object)
     columns["learner"] = np.resize(specs, size)

@@ -54,7 +54,8 @@ def play_with_checkpoint(
     file = as_path(path)
     with locked(file):
         if file.exists():
-            run = _checked(hn.load(file, game=run.game, learners=run.learners), wanted, file)
+            named = () if learners is None else run.learners
+            run = _checked(hn.load(file, game=run.game, learners=named), wanted, file)
             if run.rounds > rounds:
                 raise InputError(
                     f"{file} already holds {run.rounds:,} rounds: ask for at least those"

@@ -18,7 +18,7 @@ from hannan.base import inputs, specs
 from hannan.base.errors import InputError, brief
 from hannan.base.paths import as_path
 from hannan.formats.interop import built_in_games, is_file_name
-from hannan.learners.catalog import built_in, is_built_in
+from hannan.learners.catalog import built_in_learners, is_built_in
 from hannan.learners.python_object import as_player
 from hannan.saving.archive import fingerprint
 from hannan.saving.models import describe_game, describe_learner
@@ -124,7 +124,7 @@ def _game(source: object, parameters: Parameters, folder: Path) -> Entry[AnyGame
 
 def _learners(source: object, parameters: Parameters) -> Entry[Learners]:
     if parameters:
-        source = specs.build("learner", _spelled(source, parameters), built_in())
+        source = specs.build("learner", _spelled(source, parameters), built_in_learners())
     table = [as_player(learner) for learner in several("learners", source)]
     value = table if isinstance(source, list | tuple) else table[0]
     label = " vs ".join(learner.spec for learner in table)
@@ -140,7 +140,7 @@ def _learners(source: object, parameters: Parameters) -> Entry[Learners]:
 
 def _users_part(learner: hn.Learner) -> object:
     """What the user wrote, inside any of Hannan's reductions and seats."""
-    while type(learner) in built_in().values() and hasattr(learner, "base"):
+    while type(learner) in built_in_learners().values() and hasattr(learner, "base"):
         learner = learner.base
     return getattr(learner, "player", learner)
 

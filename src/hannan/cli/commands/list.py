@@ -18,9 +18,9 @@ def add_options(command: ArgumentParser) -> None:
 
 def run(_: Namespace) -> Outcome:
     from hannan.formats.interop import built_in_games
-    from hannan.learners.catalog import built_in
+    from hannan.learners.catalog import built_in_learners
 
-    games, learners = built_in_games(), built_in()
+    games, learners = built_in_games(), built_in_learners()
     parts: Report = [
         _table("game", games),
         _table("learner", learners),

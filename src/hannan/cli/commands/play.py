@@ -6,9 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 import hannan as hn
 from hannan.cli.files import FigureFile, StateFile, TableFile
-from hannan.cli.options import add_game, whole
-from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, game_of, write_history
+from hannan.cli.options import whole
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, write_history
 from hannan.cli.progress import progress
+from hannan.cli.reading import add_game, game_of
 
 
 def add_options(command: ArgumentParser) -> None:

@@ -16,30 +16,12 @@ import numpy as np
 from hannan.base.arrays import Floats, Ints
 from hannan.equilibria.lp.work import Work, finished
 from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.lanes import load, store
 from hannan.numerics.memory import WIDTH, aligned, part
-from hannan.numerics.packs import (
-    Pack,
-    fused,
-    if_below,
-    larger,
-    load,
-    min_of,
-    smaller,
-    spread,
-    store,
-)
+from hannan.numerics.packs import Pack, fused, if_below, larger, min_of, smaller, spread
 from hannan.numerics.streams import uniform
-from hannan.numerics.vectors import (
-    copy,
-    dot,
-    favorite,
-    fill,
-    greatest,
-    least,
-    padded,
-    row,
-    scale,
-)
+from hannan.numerics.sums import dot
+from hannan.numerics.vectors import copy, favorite, fill, greatest, least, padded, row, scale
 
 _OPTIMAL, _LEAST_PIVOT, _NUDGE = 1e-13, 1e-10, 1e-8
 _WORST_INVERSE = 1e7

@@ -19,7 +19,7 @@ from hannan.equilibria.search import DEADLINE, Candidate, Problem, Search
 from hannan.equilibria.solvers.stationary_profile import newton
 from hannan.games.continuous.game import ContinuousGame
 from hannan.games.continuous.utility import OutOfTime
-from hannan.learners.gradient_ascent import GradientAscent
+from hannan.learners.algorithms.gradient_ascent import GradientAscent
 
 _FIRST_ROUNDS = 100  # of learning
 _SWEEPS = 20  # of best responses by every player, from one start

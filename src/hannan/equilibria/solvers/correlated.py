@@ -13,7 +13,7 @@ from hannan.equilibria.lp.simplex import simplex
 from hannan.equilibria.search import Candidate, Search, Steps, cleaned, grown, largest, placed
 from hannan.equilibria.solvers.incentives import Columns, Incentives
 from hannan.games.finite.table import Game
-from hannan.learners.regret_matching import match_regrets
+from hannan.learners.algorithms.regret_matching import match_regrets
 from hannan.numerics.compiler import compiled
 from hannan.numerics.memory import aligned
 from hannan.numerics.vectors import add, padded, row

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hannan.base.arrays import Floats, Ints
 from hannan.equilibria.lp.work import Work
-from hannan.learners.regret_matching import match_regrets
+from hannan.learners.algorithms.regret_matching import match_regrets
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import aligned
 from hannan.numerics.vectors import add, least

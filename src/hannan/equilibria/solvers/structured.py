@@ -15,9 +15,9 @@ from hannan.equilibria.mixture import Mixture, product, pure
 from hannan.equilibria.search import Candidate, Search
 from hannan.games.finite.game import FiniteGame
 from hannan.games.stage import Stage
-from hannan.learners.base import Learner
-from hannan.learners.blum_mansour import BlumMansour
-from hannan.learners.regret_matching import RegretMatching
+from hannan.learners.algorithms.blum_mansour import BlumMansour
+from hannan.learners.algorithms.regret_matching import RegretMatching
+from hannan.learners.contract.learner import Learner
 
 _ROUNDING = 1e-14  # a gain that is no gain, as a share of the payoff range
 _BYTES_PER_WEIGHT = 200  # in the trail of strategies, and in checking a mixture of them

@@ -17,9 +17,9 @@ from hannan.games.continuous.game import ContinuousGame, Responses
 from hannan.games.continuous.region import Region
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, rules
+from hannan.numerics.lanes import load, store
 from hannan.numerics.memory import WIDTH, part
-from hannan.numerics.packs import load, store
-from hannan.numerics.vectors import total
+from hannan.numerics.sums import total
 
 
 @rules

@@ -25,9 +25,10 @@ from hannan.games.continuous.utility import UserFunction, Utility
 from hannan.games.finite.game import MOST_AXES, FiniteGame
 from hannan.games.finite.grids import grid_labels
 from hannan.games.finite.table import Game
-from hannan.games.kinds import AnyGame, player_names
+from hannan.games.kinds import AnyGame, Recipe, player_names
 from hannan.games.stage import Stage
 
+_GOLDEN = 0.6180339887498949  # its multiples spread evenly over a box
 _SAMPLES = 400  # chords, in the test of social concavity
 
 
@@ -246,6 +247,16 @@ class ContinuousGame(AnyGame):
         table = self.utilities(profiles).T.reshape(players, *map(len, actions))
         return Game(table, self.players, actions, self.title)
 
+    def to_recipe(self) -> Recipe:
+        """No file holds a user's utility. Its values at a few profiles tell it from another."""
+        if self.recipe is not None:
+            return self.recipe
+        shares = np.arange(1, 5)[:, None] * np.arange(1, len(self.low) + 1) * _GOLDEN % 1
+        probe = self.utilities(self.low + shares * (self.high - self.low))
+        if self.is_noisy:  # its values never repeat
+            probe = np.zeros_like(probe)
+        return Recipe("own", {"low": self.low, "high": self.high, "probe": probe})
+
     def tabulate(self) -> Game:
         raise InputError("a continuous game has no table: in Python, use game.on_grid(points)")
 
@@ -265,3 +276,8 @@ class ContinuousGame(AnyGame):
 
 def _listed(coordinates: Floats) -> str:
     return ", ".join(map(number, coordinates[:8]))
+
+
+def put_on_grid(game: ContinuousGame, points: object, players: object) -> FiniteGame:
+    """`game.on_grid(points)`, as a recipe calls it. The players are the game's own."""
+    return game.on_grid(points)

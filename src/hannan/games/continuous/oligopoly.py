@@ -25,9 +25,10 @@ from hannan.games.finite.structured import LARGEST_PAYOFF, StructuredGame
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, payoffs_of, rules, strategy_of
 from hannan.numerics.compiler import inline
+from hannan.numerics.lanes import load, store
 from hannan.numerics.memory import WIDTH, part
-from hannan.numerics.packs import load, store
-from hannan.numerics.vectors import dot, padded, total
+from hannan.numerics.sums import dot, total
+from hannan.numerics.vectors import padded
 
 
 class Terms(NamedTuple):

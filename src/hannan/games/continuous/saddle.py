@@ -16,7 +16,8 @@ from hannan.games.continuous.region import Region, read_bounds
 from hannan.games.kinds import made_by
 from hannan.games.stage import Stage, Turn, rules
 from hannan.numerics.memory import part
-from hannan.numerics.vectors import add, add_rows, dot, scale
+from hannan.numerics.sums import dot
+from hannan.numerics.vectors import add, add_rows, scale
 
 
 @rules

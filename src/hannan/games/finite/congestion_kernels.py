@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from hannan.games.stage import Turn, rules
 from hannan.numerics.memory import part
-from hannan.numerics.vectors import add, dot, fill, scale
+from hannan.numerics.sums import dot
+from hannan.numerics.vectors import add, fill, scale
 
 _RESOURCE, _PLAYER, _ACTION = range(3)
 _USE = 3  # ints

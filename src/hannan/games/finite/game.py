@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,11 +27,13 @@ class FiniteGame(AnyGame):
         shape: How many actions each player has.
         players: The players' names.
         title: The game's name.
+        has_table: Whether it holds every payoff, so that `tabulate` costs nothing.
         low: Each player's least payoff, or a bound on it.
         high: Each player's greatest payoff, or a bound on it.
     """
 
     concepts = ("nash", "correlated", "coarse")
+    has_table: ClassVar[bool] = False
     shape: tuple[int, ...]
     low: Floats
     high: Floats

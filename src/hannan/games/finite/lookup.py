@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from hannan.base.arrays import Floats
-from hannan.games.stage import Turn, payoffs_of, rules, size_of, strategy_of
+from hannan.games.stage import Turn, any_layout, payoffs_of, rules, size_of, strategy_of
 from hannan.numerics.compiler import view
+from hannan.numerics.indexing import take
 from hannan.numerics.memory import part
 from hannan.numerics.vectors import add_rows, fill, scale, whole
 
 
-@rules
+@any_layout
 def look_up(turn: Turn) -> None:
     # Each player's table has her own action last. `ints` holds the strides, then the size.
     players = len(turn.sizes)
-    before, after = 0, 0
+    before = after = 0  # the parts of a profile's number that earlier and later players give
     for k in range(players):
-        after += turn.actions[k] * turn.ints[k]
+        after = after + turn.actions[k] * turn.ints[k]
     for k in range(players):
         n, stride = size_of(turn, k), turn.ints[k]
-        after -= turn.actions[k] * stride
+        after = after - turn.actions[k] * stride
         start = k * turn.ints[players] + (before * stride + after) * n
-        scale(whole(payoffs_of(turn, k), n), 1.0, whole(part(turn.reals, start, n), n))
+        take(payoffs_of(turn, k), turn.reals, start)
         before = before * n + turn.actions[k]
 
 

@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.base.reports import Report, Table, number
 from hannan.games.finite.game import MOST_AXES, FiniteGame
 from hannan.games.finite.lookup import look_up, weigh
+from hannan.games.kinds import Recipe
 from hannan.games.stage import Stage
 from hannan.numerics.memory import aligned
 
@@ -33,7 +34,7 @@ def _in_cells(rows: Any) -> bool:
     )
 
 
-def frame_labels(tables: Sequence[Any]) -> Any:
+def frame_labels(tables: Sequence[object]) -> Any:
     """The actions that pandas frames name, or None."""
     frames = [table for table in tables if hasattr(table, "iloc") and table.ndim == 2]
     named = [[list(frame.index), list(frame.columns)] for frame in frames]
@@ -53,12 +54,13 @@ class Game(FiniteGame):
     """
 
     kind = "table"
+    has_table = True
 
     def __init__(
         self,
         payoffs: ArrayLike | Sequence[ArrayLike],
-        players: Sequence[Any] | None = None,
-        actions: Sequence[Sequence[Any]] | None = None,
+        players: Sequence[object] | None = None,
+        actions: Sequence[Sequence[object]] | None = None,
         title: str = "",
     ) -> None:
         table = inputs.finite("payoffs", payoffs)
@@ -86,8 +88,8 @@ class Game(FiniteGame):
     @staticmethod
     def zero_sum(
         matrix: Any,
-        players: Sequence[Any] | None = None,
-        actions: Sequence[Sequence[Any]] | None = None,
+        players: Sequence[object] | None = None,
+        actions: Sequence[Sequence[object]] | None = None,
         title: str = "",
     ) -> Game:
         """Two players, where the column player pays `matrix`, dense or SciPy sparse, to the row."""
@@ -96,8 +98,8 @@ class Game(FiniteGame):
     @staticmethod
     def from_function(
         function: Callable[..., ArrayLike],
-        actions: Sequence[Sequence[Any]],
-        players: Sequence[Any] | None = None,
+        actions: Sequence[Sequence[object]],
+        players: Sequence[object] | None = None,
         title: str = "",
     ) -> Game:
         """Tabulate `function(*profile)`, which returns a payoff for each player."""
@@ -127,6 +129,9 @@ class Game(FiniteGame):
         """One player's table."""
         return self._table[k]
 
+    def to_recipe(self) -> Recipe:
+        return Recipe("table", {"payoffs": self.payoffs, "actions": self.actions})
+
     def tabulate(self) -> Game:
         return self
 
@@ -153,7 +158,7 @@ class Game(FiniteGame):
         return tables
 
     @cached_property
-    def binary(self) -> Any:
+    def binary(self) -> Bools:
         tables = map(self.payoffs_to, range(len(self.shape)))
         ends = zip(tables, self.low, self.high, strict=True)
         return np.array([((table == low) | (table == high)).all() for table, low, high in ends])
@@ -230,6 +235,12 @@ class ZeroSumGame(Game):
         table.flags.writeable = False
         return table
 
+    def to_recipe(self) -> Recipe:
+        if isinstance(self.matrix, np.ndarray):
+            return Recipe("zero_sum", {"matrix": self.matrix, "actions": self.actions})
+        parts = self.matrix.data, self.matrix.indices, self.matrix.indptr
+        return Recipe("sparse", {"parts": parts, "shape": self.shape, "actions": self.actions})
+
     @property
     def is_plain(self) -> bool:
         """Whether products with the matrix as it stands lose no digits."""
@@ -248,6 +259,20 @@ class ZeroSumGame(Game):
             return [rows, columns]
         rows, columns = (self.matrix @ strategies[1].T).T, strategies[0] @ self.matrix
         return [(rows - origin) / unit, (origin - columns) / unit]
+
+
+def from_sparse_parts(
+    parts: tuple[np.ndarray, ...],
+    shape: tuple[int, int],
+    players: Sequence[object],
+    actions: Sequence[Sequence[object]],
+) -> Game:
+    """A zero-sum game from the arrays of a compressed sparse matrix, as its recipe has them."""
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(parts, shape)
+    matrix.check_format()
+    return Game.zero_sum(matrix, players, actions)
 
 
 def _sparse(matrix: Any) -> Any:

@@ -1,0 +1,59 @@
+"""One learner facing a table of losses, with every strategy and draw kept."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+from hannan.engine import phases, workers
+from hannan.engine.match import Match
+from hannan.engine.round import Phase, PhaseList
+from hannan.numerics.kernel import Job, Kernel
+from hannan.numerics.lanes import load, packs, store
+from hannan.numerics.memory import WORD, address, floats_at, ints_at, part
+from hannan.numerics.vectors import copy, whole
+
+# A player's job, the addresses of the tables, and the least loss allowed.
+_TABLES = [("losses", "i8"), ("strategies", "i8"), ("choices", "i8"), ("low", "f8")]
+_SCRIPT = np.dtype([*phases.PLAYER.descr, *_TABLES], align=True)
+_NO_PHASES = PhaseList([])
+
+
+def _note_losses(script: Job, n: int, memory: Floats, t: int) -> None:
+    """Write what an adversary has charged into the table."""
+    losses = floats_at(script.losses + WORD * n * (t - 1), n)
+    for i in range(n):
+        losses[i] = abs(memory[script.payoffs + i])
+
+
+def _face_losses(script: Job, n: int, memory: Floats, t: int) -> None:
+    """A whole round but for learning. No score is kept: it follows from the tables."""
+    action, start = phases.draw_action(script, n, memory, t), WORD * n * (t - 1)
+    ints_at(script.choices + WORD * (t - 1), 1)[0] = action
+    copy(floats_at(script.strategies + start, n), part(memory, script.strategy, n))
+    losses, payoffs = floats_at(script.losses + start, n), whole(part(memory, script.payoffs, n), n)
+    for i in packs(losses):
+        store(payoffs, i, script.low - load(losses, i))
+    phases.write_feedback(script, n, memory, script.low - losses[action])
+
+
+note_losses, face_losses = Kernel(_note_losses, _SCRIPT), Kernel(_face_losses, _SCRIPT)
+
+
+def play_script(match: Match, losses: Floats, low: float) -> tuple[Floats, Ints]:
+    """The strategies and draws of a match's one learner, on an `aligned` table of losses.
+
+    If the match's stage has a kernel, it is an adversary, whose losses fill the table.
+    """
+    strategies, choices = np.empty(losses.shape), np.empty(len(losses), np.int64)
+    tables = address(losses), address(strategies), address(choices), low
+    script = np.array([(*match.round.players[0].item(), *tables)], _SCRIPT)
+    each_round = [Phase(face_losses, script), *match.round.learning]
+    if match.plan.stage.kernel:
+        each_round = [match.round.answering, Phase(note_losses, script), *each_round]
+    match.open()
+    end = np.array([len(losses)])
+    workers.advance(PhaseList(each_round), _NO_PHASES, match.memory, match.layout.tally, 0, end)
+    match.rounds = len(losses)
+    match.check_strategies()
+    return strategies, choices

@@ -1,0 +1,80 @@
+"""A match as unpadded arrays by name, which say nothing of how it lay in memory."""
+
+from __future__ import annotations
+
+from typing import TypedDict
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import InputError
+from hannan.base.inputs import count
+from hannan.engine.history import History
+from hannan.engine.layout import LASTING
+from hannan.engine.match import Match
+from hannan.learners.contract.layout import restore
+
+
+class TeamSnapshot(TypedDict):
+    """The states of some seats that share a learner: (runs, seats, ...) arrays."""
+
+    seats: Ints
+    state: dict[str, Floats]
+
+
+class Snapshot(TypedDict):
+    """All that lasts from round to round. Players' vectors lie end to end.
+
+    Attributes:
+        arrays: (runs, entries) arrays.
+        history: (runs or 1, marks, entries) arrays.
+    """
+
+    rounds: int
+    arrays: dict[str, Floats]
+    teams: list[TeamSnapshot]
+    marks: Ints
+    history: dict[str, Floats]
+
+
+def snapshot_of(match: Match) -> Snapshot:
+    layout, tallies = match.layout, match.history.tallies
+    return Snapshot(
+        rounds=match.rounds,
+        arrays={name: match.memory.take(layout.entries(name), axis=1) for name in LASTING},
+        teams=[
+            TeamSnapshot(seats=np.array(team.seats), state=layout.states(match.memory, team))
+            for team in layout.teams
+        ],
+        marks=match.history.marks,
+        history={
+            name: tallies.take(layout.entries(name) - layout.tally.start, axis=2)
+            for name in layout.tallied
+        },
+    )
+
+
+def restore_snapshot(match: Match, saved: Snapshot) -> None:
+    """Put a match that has just begun into the state of one with the same plan."""
+    layout = match.layout
+    for name in LASTING:
+        _put(match.memory, layout.entries(name), saved["arrays"][name])
+    for part in saved["teams"]:
+        teams, places = zip(*(layout.teams_by_seat[seat] for seat in part["seats"]), strict=True)
+        live = layout.states(match.memory, teams[0])
+        chosen = {name: array[:, places] for name, array in live.items()}
+        restore(chosen, part["state"])
+        for name, array in chosen.items():
+            live[name][:, places] = array
+    tallies = np.zeros((match.distinct, len(saved["marks"]), match.history.tallies.shape[2]))
+    for name in layout.tallied:
+        _put(tallies, layout.entries(name) - layout.tally.start, saved["history"][name])
+    match.rounds = count("rounds", saved["rounds"], least=0)
+    match.history = History(saved["marks"], tallies)
+    match.check_strategies()
+
+
+def _put(rows: Floats, entries: Ints, saved: Floats) -> None:
+    if saved.shape != (*rows.shape[:-1], len(entries)):
+        raise InputError("the saved arrays do not fit the saved game and learners")
+    rows[..., entries] = saved

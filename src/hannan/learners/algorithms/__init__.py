@@ -1,0 +1,1 @@
+"""The built-in learners, a file for each family."""

@@ -1,0 +1,109 @@
+"""What the current format holds for each kind of result. docs/architecture.md lists it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import hannan as hn
+from hannan.base.errors import InputError
+from hannan.saving.archive import Saved
+from hannan.saving.models import (
+    OwnCode,
+    describe_game,
+    describe_learner,
+    rebuild_game,
+    rebuild_learner,
+)
+
+
+def _describe_run(run: hn.Run) -> Saved:
+    distinct = {id(learner): learner for learner in run.learners}
+    numbers = {key: i for i, key in enumerate(distinct)}
+    return {
+        "game": describe_game(run.game),
+        "learners": [describe_learner(learner) for learner in distinct.values()],
+        "seats": np.array([numbers[id(learner)] for learner in run.learners]),
+        "runs": run.runs,
+        "seed": run.seed,
+        "feedback": "expected" if run.feedback == "expected" else "sampled",
+        "played": run.snapshot(),
+    }
+
+
+def _rebuild_run(saved: Saved, own: OwnCode) -> hn.Run:
+    from hannan.dynamics.play import begin
+
+    learners = [rebuild_learner(learner, own) for learner in saved["learners"]]
+    game, seated = rebuild_game(saved["game"], own), [learners[i] for i in saved["seats"]]
+    run = begin(game, seated, None, saved["runs"], saved["seed"], saved["feedback"])
+    run.restore(saved["played"])
+    return run
+
+
+def _describe_agent(agent: hn.Agent) -> Saved:
+    return {
+        "learner": describe_learner(agent.learner),
+        "arguments": agent.arguments(),
+        "played": agent.snapshot(),
+    }
+
+
+def _rebuild_agent(saved: Saved, own: OwnCode) -> hn.Agent:
+    from hannan.dynamics.agent import restart
+
+    agent = restart(rebuild_learner(saved["learner"], own), *saved["arguments"])
+    agent.restore(saved["played"])
+    return agent
+
+
+def _describe_aggregator(live: hn.Aggregator) -> Saved:
+    parts = live.__getstate__()
+    settings = parts["settings"]
+    settings["rule"] = [describe_learner(rule) for rule in settings["rule"]]
+    settings["loss"] = settings["loss"] if isinstance(settings["loss"], str) else None
+    return parts
+
+
+def _rebuild_aggregator(saved: Saved, own: OwnCode) -> hn.Aggregator:
+    settings, live = saved["settings"], hn.Aggregator.__new__(hn.Aggregator)
+    rules = [rebuild_learner(rule, own) for rule in settings["rule"]]
+    loss = settings["loss"] or own.loss
+    if loss is None:
+        raise InputError("it uses your own loss, which no file holds: give load(path, loss=)")
+    live.__setstate__(saved | {"settings": settings | {"rule": rules, "loss": loss}})
+    return live
+
+
+def _describe_solution(found: hn.Equilibrium) -> Saved:
+    names = [field.name for field in dataclasses.fields(found) if not field.name.startswith("_")]
+    facts = {name: getattr(found, name) for name in names}
+    return {"game": describe_game(found.game), "play": found.play, "facts": facts}
+
+
+def _rebuild_solution(saved: Saved, own: OwnCode) -> hn.Equilibrium:
+    from hannan.equilibria.checking import examine
+
+    game, play = rebuild_game(saved["game"], own), saved["play"]
+    play = hn.Mixture(*play) if isinstance(play, tuple) else play
+    hn.check(game, play)  # which would renormalize, so its result is not kept
+    return hn.Equilibrium(examine(game, play), **saved["facts"])
+
+
+class Schema(NamedTuple):
+    """How one kind of result, of the public class `class_name`, is saved and opened."""
+
+    class_name: str
+    describe: Callable[[Any], Saved]
+    rebuild: Callable[[Saved, OwnCode], object]
+
+
+SCHEMAS = {
+    "run": Schema("Run", _describe_run, _rebuild_run),
+    "agent": Schema("Agent", _describe_agent, _rebuild_agent),
+    "aggregator": Schema("Aggregator", _describe_aggregator, _rebuild_aggregator),
+    "solution": Schema("Equilibrium", _describe_solution, _rebuild_solution),
+}
