@@ -15,25 +15,11 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import inline, view
+from hannan.numerics.lanes import load, store
 from hannan.numerics.memory import WIDTH, aligned, part
-from hannan.numerics.packs import (
-    fused,
-    if_below,
-    larger,
-    load,
-    store,
-)
-from hannan.numerics.vectors import (
-    add,
-    copy,
-    dot,
-    favorite,
-    fill,
-    padded,
-    row,
-    scale,
-    whole,
-)
+from hannan.numerics.packs import fused, if_below, larger
+from hannan.numerics.sums import dot
+from hannan.numerics.vectors import add, copy, favorite, fill, padded, row, scale, whole
 
 PRIOR = -1  # the label of a player's prior, a fixed mixture that she plays like an action
 _LEAST_RATE = 1e-11  # a slower fall is rounding

@@ -27,26 +27,11 @@ from hannan.equilibria.lp.corners import (
     replies_to,
 )
 from hannan.numerics.compiler import compiled
+from hannan.numerics.lanes import load, load_or, store
 from hannan.numerics.memory import WIDTH, part
-from hannan.numerics.packs import (
-    fused,
-    larger,
-    load,
-    load_or,
-    max_of,
-    smaller,
-    spread,
-    store,
-)
+from hannan.numerics.packs import fused, larger, max_of, smaller, spread
 from hannan.numerics.streams import uniform
-from hannan.numerics.vectors import (
-    add,
-    copy,
-    fill,
-    greatest,
-    padded,
-    row,
-)
+from hannan.numerics.vectors import add, copy, fill, greatest, padded, row
 
 _NOTHING = -2  # in place of a label, where rounding has lost the path
 _SHIFT = 0.25  # what a player's safest action earns at least, which keeps the region bounded
