@@ -2,7 +2,7 @@ import argparse
 import importlib
 
 SECTIONS = [
-    *("repeated", "learners", "locking", "markets", "minimax", "correlated"),
+    *("repeated", "learners", "locking", "markets", "minimax", "nash", "correlated"),
     *("forecasts", "files", "studies", "doors"),
 ]
 

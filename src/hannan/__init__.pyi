@@ -33,6 +33,9 @@ from .formats.rows import write_table as write_table
 from .games.continuous.game import ContinuousGame as ContinuousGame
 from .games.finite.game import FiniteGame as FiniteGame
 from .games.finite.table import Game as Game
+from .games.trees.auction import PrivateAuction as PrivateAuction
+from .games.trees.extensive import Strategy as Strategy
+from .games.trees.tree import Tree as Tree
 from .learners.algorithms.adahedge import AdaHedge as AdaHedge
 from .learners.algorithms.bandit import Bandit as Bandit
 from .learners.algorithms.bandit import Exp3 as Exp3
@@ -63,6 +66,7 @@ from .learners.contract.learner import Learner as Learner
 from .learners.contract.program import Program as Program
 from .learners.contract.step import Step as Step
 from .learners.contract.step import kernel as kernel
+from .plots.trees import draw_tree as draw_tree
 from .saving.results import load as load
 from .saving.results import save as save
 from .studies.checkpoints import play_with_checkpoint as play_with_checkpoint

@@ -25,6 +25,7 @@ def play(
     feedback: str = "sampled",
     threads: int | None = None,
     progress: Progress | None = None,
+    **options: object,
 ) -> Run:
     """Let learners play a game over and over.
 
@@ -40,19 +41,29 @@ def play(
             A continuous game draws nothing either way.
         threads: How many threads share the runs; one for each core by default.
         progress: Called now and then with the share of the work that is done.
+        **options: Those that only one kind of game takes, such as a tree's `alternate`.
     """
     stretch = checked_stretch(rounds, threads, progress)
-    run = begin(game, learners, stretch.rounds, runs, seed, feedback)
+    run = begin(game, learners, stretch.rounds, runs, seed, feedback, **options)
     run._advance(stretch)
     return run
 
 
 def begin(
-    game: object, learners: object, rounds: object, runs: object, seed: object, feedback: object
+    game: object,
+    learners: object,
+    rounds: object,
+    runs: object,
+    seed: object,
+    feedback: object,
+    **options: object,
 ) -> Run:
     """A checked run that has yet to play the first of its `rounds`, which may be None."""
     game = as_game(game)
     kind = run_type(game.kind)
+    for name in options:
+        if name not in kind.option_names:
+            raise InputError(f"play has no option {name!r} for a {game.kind} game")
     setup = Setup(
         game,
         _seated(game, kind.default_learner if learners is None else learners),
@@ -60,6 +71,7 @@ def begin(
         inputs.seed(seed),
         inputs.choice("feedback", feedback, (SAMPLED, EXPECTED)),
         None if rounds is None else inputs.count("rounds", rounds),
+        options,
     )
     return kind(setup)
 

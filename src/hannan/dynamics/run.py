@@ -31,6 +31,7 @@ class Setup(NamedTuple):
 
     Attributes:
         horizon: How many rounds are planned, or None if that is not known.
+        options: The keyword arguments that only this kind of game takes, unchecked.
     """
 
     game: AnyGame
@@ -39,6 +40,7 @@ class Setup(NamedTuple):
     seed: int
     feedback: str
     horizon: int | None
+    options: Mapping[str, object]
 
 
 class Stretch(NamedTuple):
@@ -66,12 +68,15 @@ class Run(Printable, Savable):
         runs: How many independent runs there are.
         seed: The seed that fixes them.
         feedback: How the players were answered: "sampled", "expected" or "gradient".
+        options: Any arguments of `play` that only this kind of game takes.
     """
 
     default_learner: ClassVar[str]
+    option_names: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, setup: Setup) -> None:
-        self.game, self.learners, self.runs, self.seed, self.feedback, _ = setup
+        self.game, self.learners, self.runs, self.seed, self.feedback, _, options = setup
+        self.options = dict(options)
         self._scores: Scores | None = None
 
     # Each kind of game has a subclass that defines the next group.

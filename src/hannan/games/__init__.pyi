@@ -16,5 +16,10 @@ from .finite.congestion import congestion as congestion
 from .finite.contests import auction as auction
 from .finite.contests import grid_bertrand as grid_bertrand
 from .finite.polymatrix import polymatrix as polymatrix
+from .trees.auction import private_auction as private_auction
+from .trees.dice import liars_dice as liars_dice
+from .trees.goofspiel import goofspiel as goofspiel
+from .trees.poker import kuhn as kuhn
+from .trees.poker import leduc as leduc
 
 __all__: list[str]

@@ -29,7 +29,7 @@ class AnyGame(Printable):
     """A game of any kind.
 
     Attributes:
-        kind: "table", "structured" or "continuous": the key to its solver, check and run.
+        kind: Such as "table", "continuous" or "tree": the key to its solver, check and run.
         concepts: The kinds of equilibrium that `solve` offers for it.
         players: The players' names.
         title: The game's name.

@@ -52,6 +52,7 @@ def _run(saved: Saved, own: OwnCode) -> Saved:
         "runs": runs,
         "seed": seed,
         "feedback": feedback,
+        "options": {},
         "played": {"match": _match(saved["match"], plan), "trail": saved["trail"]},
     }
 

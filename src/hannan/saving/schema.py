@@ -30,6 +30,7 @@ def _describe_run(run: hn.Run) -> Saved:
         "runs": run.runs,
         "seed": run.seed,
         "feedback": "expected" if run.feedback == "expected" else "sampled",
+        "options": run.options,
         "played": run.snapshot(),
     }
 
@@ -39,7 +40,8 @@ def _rebuild_run(saved: Saved, own: OwnCode) -> hn.Run:
 
     learners = [rebuild_learner(learner, own) for learner in saved["learners"]]
     game, seated = rebuild_game(saved["game"], own), [learners[i] for i in saved["seats"]]
-    run = begin(game, seated, None, saved["runs"], saved["seed"], saved["feedback"])
+    settings = saved["runs"], saved["seed"], saved["feedback"]
+    run = begin(game, seated, None, *settings, **saved["options"])
     run.restore(saved["played"])
     return run
 

@@ -142,6 +142,12 @@ class Game(FiniteGame):
         reach = np.maximum(self.high - origin, origin - self.low)
         return origin, np.ldexp(1.0, np.frexp(reach)[1] - 1)
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether products with the payoffs as they stand lose no digits."""
+        pairs = zip(*(part.tolist() for part in self.units), strict=True)
+        return all(abs(origin) / 16 < unit and 1e-100 < unit < 1e100 for origin, unit in pairs)
+
     def faced_by(self, k: int, units: tuple[Floats, Floats] | None = None) -> Floats:
         """Player k's payoffs in `units`: by the others' profile, then by her action."""
         origin, unit = units or self.units
@@ -181,6 +187,11 @@ class Game(FiniteGame):
         return Stage(kernel, np.array(self.shape), self._faced, layout, scratch=room)
 
     def action_payoffs(self, strategies: Sequence[Floats]) -> list[Floats]:
+        origin, unit = self.units
+        if len(self.shape) == 2 and self.is_plain:
+            rows, columns = strategies
+            products = columns @ self._table[0].T, rows @ self._table[1]
+            return [(product - origin[k]) / unit[k] for k, product in enumerate(products)]
         answers, batch = [], len(strategies[0])
         for k, n in enumerate(self.shape):
             table, answer = self.faced_by(k), np.empty((batch, n))
@@ -240,12 +251,6 @@ class ZeroSumGame(Game):
             return Recipe("zero_sum", {"matrix": self.matrix, "actions": self.actions})
         parts = self.matrix.data, self.matrix.indices, self.matrix.indptr
         return Recipe("sparse", {"parts": parts, "shape": self.shape, "actions": self.actions})
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether products with the matrix as it stands lose no digits."""
-        origin, unit = self.units[0][0], self.units[1][0]
-        return bool(abs(origin) / 16 < unit and 1e-100 < unit < 1e100)
 
     def action_payoffs(self, strategies: Sequence[Floats]) -> list[Floats]:
         origin, unit = self.units[0][0], self.units[1][0]

@@ -26,7 +26,7 @@ _LEAST_RANGE = 2.0**-30  # of a squared regret, for losses in [0, 1]; the proof 
 
 
 class SecondOrderParams(NamedTuple):
-    """A forecasting rule is `relative`: it is fed minus its regrets, and leaves weights unscaled."""
+    """A forecasting rule is `relative`: fed minus its regrets, it leaves weights unscaled."""
 
     relative: bool
     discount: float = 1.0

@@ -51,6 +51,7 @@ class Setting:
         gamma: If losses are estimates `loss / (p + gamma)`, the schedule of gamma.
         reduced: Whether the learner is a reduction's base, and so draws no actions of its own.
         relative: Whether it is a forecasting rule, whose losses are counted from its own.
+        counterfactual: Whether losses are scaled by reach, so that no size is too small to count.
         risk: The chance that a high-probability bound may fail.
         box: The action set, in a continuous game.
         table: Every player's learner and number of actions, in a finite game.
@@ -61,6 +62,7 @@ class Setting:
     gamma: Schedule | None = None
     reduced: bool = False
     relative: bool = False
+    counterfactual: bool = False
     risk: float = RISK
     box: Box | None = None
     table: tuple[tuple[object, int], ...] = ()
