@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 
 from hannan.base.arrays import Floats, Ints
 from hannan.equilibria.lp.work import Work
-from hannan.learners.algorithms.regret_matching import match_regrets
+from hannan.learners.algorithms.regret_matching import RegretMatching
+from hannan.learners.contract.bank import Bank
+from hannan.learners.contract.copies import Copies, learn, loss_of, strategy_of
+from hannan.learners.contract.setting import Setting
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import aligned
 from hannan.numerics.vectors import add, least
@@ -22,6 +25,8 @@ from hannan.numerics.vectors import add, least
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+# When players alternate, a partial forecast converges soonest.
+_LEARNER = RegretMatching(plus=True, predictive=1 / 3)
 _LEVELS = 65534  # across the payoff range
 _MOST_TURNED = 5 * 10**7  # a larger matrix is kept by rows only, to save memory
 _LANES, _BAND = 256, 32
@@ -60,9 +65,7 @@ class Side(NamedTuple):
     """
 
     losses: Losses
-    strategy: Floats
-    regrets: Floats
-    loss: Floats
+    learner: Copies
     strategy_total: Floats
     loss_total: Floats
     sums: Singles
@@ -118,8 +121,9 @@ def _find_losses(side: Side, rival: Floats) -> None:
         for i in side.played[:count]:
             for at in range(losses.starts[i], losses.starts[i + 1]):
                 sums[losses.columns[at]] += rival[i] * losses.values[at]
+    loss = loss_of(side.learner, 0)
     for j in range(len(sums)):
-        side.loss[j] = losses.factor * sums[j]
+        loss[j] = losses.factor * sums[j]
 
 
 @compiled
@@ -127,10 +131,11 @@ def _learn(rows: Side, columns: Side, start: int, stop: int, enough: float) -> t
     gap = np.inf
     for t in range(start + 1, stop + 1):
         for side, rival in (rows, columns), (columns, rows):
-            _find_losses(side, rival.strategy)
-            add(rival.strategy_total, float(t) ** 2, rival.strategy)
-            add(side.loss_total, float(t) ** 2, side.loss)
-            match_regrets(side.strategy, side.regrets, side.loss)
+            opposed = strategy_of(rival.learner, 0)
+            _find_losses(side, opposed)
+            add(rival.strategy_total, float(t) ** 2, opposed)
+            add(side.loss_total, float(t) ** 2, loss_of(side.learner, 0))
+            learn(side.learner, t)
         total_weight = t * (t + 1.0) * (2 * t + 1.0) / 6
         gap = -(least(rows.loss_total) + least(columns.loss_total)) / total_weight
         if gap <= enough:
@@ -158,17 +163,13 @@ def _round_off(
                 turned[j, i] = rounded[i, j]
 
 
-def _side(losses: Losses, n: int, rivals: int) -> Side:
-    strategy, regrets, loss, strategy_total, loss_total = (aligned(n) for _ in range(5))
-    strategy[:] = 1 / n
+def _side(losses: Losses, bank: Bank, rivals: int) -> Side:
     return Side(
         losses,
-        strategy,
-        regrets,
-        loss,
-        strategy_total,
-        loss_total,
-        sums=np.zeros(n, np.float32),
+        bank.copies,
+        strategy_total=aligned(bank.n),
+        loss_total=aligned(bank.n),
+        sums=np.zeros(bank.n, np.float32),
         played=np.zeros(rivals + 3, np.uint32),
         weights=np.zeros(rivals + 3, np.float32),
         lanes=np.zeros(_LANES, np.float32),
@@ -184,14 +185,14 @@ class Learning:
     """
 
     def __init__(self, losses: Sequence[Losses], shape: Sequence[int], cost: int) -> None:
-        m, n = shape
-        self._sides = _side(losses[0], m, n), _side(losses[1], n, m)
+        self._banks = [Bank(_LEARNER.program(Setting(n)), n) for n in shape]
+        self._sides = list(map(_side, losses, self._banks, reversed(shape)))
         self.cost, self.rounds, self.gap = cost, 0, np.inf
 
     def advance(self, most: int, enough: float) -> None:
         """Learn for a moment, but not past round `most` or below the gap `enough`."""
         stop = min(most, self.rounds + 1 + _PRODUCTS_PER_STEP // self.cost)
-        self.rounds, self.gap = _learn(*self._sides, self.rounds, stop, enough)
+        self.rounds, self.gap = _learn(self._sides[0], self._sides[1], self.rounds, stop, enough)
 
     def averages(self) -> list[Floats]:
         return [side.strategy_total / side.strategy_total.sum() for side in self._sides]
