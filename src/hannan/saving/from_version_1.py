@@ -12,34 +12,24 @@ from hannan.base.arrays import Floats, Ints
 from hannan.dynamics.agent import CURRENT_DRAW, solo_plan_of
 from hannan.engine.plan import GRADIENT, SAMPLED, Plan
 from hannan.engine.seating import continuous_plan, finite_plan
-from hannan.learners.algorithms.second_order import MLPoly
-from hannan.learners.contract.setting import Setting
 from hannan.numerics.vectors import padded
 from hannan.saving.archive import Saved
 from hannan.saving.models import OwnCode, rebuild_game, rebuild_learner
-from hannan.saving.version_1_states import row_by_name, row_size, state_by_name, state_size
+from hannan.saving.version_1_aggregators import aggregator_of
+from hannan.saving.version_1_learners import learner_of
+from hannan.saving.version_1_states import state_by_name, state_size
 
-_PACK = 8
 _SCORES = 4  # for each player: her three regrets, then her total payoff
 
 
 def migrate(saved: Saved, own: OwnCode) -> Saved:
-    by_kind = {"run": _run, "agent": _agent, "aggregator": _aggregator}
+    by_kind = {"run": _run, "agent": _agent, "aggregator": aggregator_of}
     return by_kind[saved["kind"]](saved, own) if saved["kind"] in by_kind else saved
-
-
-def _learner(saved: Saved) -> Saved:
-    """Format 1 let GradientAscent carry a `lipschitz` that its step rule did not use."""
-    options = saved.get("options", {})
-    options = {name: _learner(x) if isinstance(x, dict) else x for name, x in options.items()}
-    if options.get("lipschitz") and not (options["horizon"] or options["step"] == "decreasing"):
-        options["lipschitz"] = None
-    return saved | {"options": options} if options else saved
 
 
 def _run(saved: Saved, own: OwnCode) -> Saved:
     runs, seed, feedback = saved["options"]
-    described = [_learner(learner) for learner in saved["learners"]]
+    described = [learner_of(learner) for learner in saved["learners"]]
     distinct = [rebuild_learner(learner, own) for learner in described]
     game, learners = rebuild_game(saved["game"], own), [distinct[i] for i in saved["seats"]]
     if saved["trail"] is None:
@@ -58,7 +48,7 @@ def _run(saved: Saved, own: OwnCode) -> Saved:
 
 
 def _agent(saved: Saved, own: OwnCode) -> Saved:
-    described, (actions, _, bounds, swap) = _learner(saved["learner"]), saved["arguments"]
+    described, (actions, _, bounds, swap) = learner_of(saved["learner"]), saved["arguments"]
     n = actions if isinstance(actions, int) else len(actions)
     plan = solo_plan_of(rebuild_learner(described, own), n, bounds[1] - bounds[0], swap)
     played = {
@@ -128,31 +118,4 @@ def _tally(plan: Plan, parts: Saved) -> dict[str, Floats]:
         "record": parts["record"],
         "joint": parts["joint"],
         "squares": _unpadded(parts["deviations"], sizes) if continuous else totals[..., :0],
-    }
-
-
-def _aggregator(saved: Saved, own: OwnCode) -> Saved:
-    rounds, memory, waiting = saved["learned"]
-    described = [_learner(rule) for rule in saved["settings"]["rule"]]
-    experts, count = len(saved["experts"]), len(described)
-    rules = [(rebuild_learner(rule, own), experts) for rule in described] + [(MLPoly(), count)]
-    learned, start = [], _PACK
-    for rule, n in rules:  # each had a pack of notes, and then its row
-        program = rule.prepared(Setting(n, reduced=True, relative=True))
-        unit, updates, largest = memory[start : start + 3].tolist()
-        end = start + _PACK + row_size(program, n)
-        arrays = row_by_name(program, n, memory[None, start + _PACK : end])
-        learned.append({"unit": unit, "updates": updates, "largest": largest, "arrays": arrays})
-        start = end
-    if start != len(memory):
-        raise ValueError("the memory does not fit the rules")
-    slots = {
-        "forecasts": waiting[:, :experts],
-        "advice": waiting[:, padded(experts) : padded(experts) + count],
-        "made": waiting[:, -_PACK],
-        "outcomes": waiting[:, 1 - _PACK],
-    }
-    return saved | {
-        "settings": saved["settings"] | {"rule": described},
-        "learned": {"rounds": rounds, "rules": learned, "waiting": slots},
     }
