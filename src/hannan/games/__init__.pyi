@@ -15,6 +15,7 @@ from .finite.classics import shapley as shapley
 from .finite.congestion import congestion as congestion
 from .finite.contests import auction as auction
 from .finite.contests import grid_bertrand as grid_bertrand
+from .finite.logit_bertrand import logit_bertrand as logit_bertrand
 from .finite.polymatrix import polymatrix as polymatrix
 from .trees.auction import private_auction as private_auction
 from .trees.dice import liars_dice as liars_dice
