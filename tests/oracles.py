@@ -1,6 +1,7 @@
 """Plain, slow restatements of the definitions, which share no code with the package."""
 
 import itertools
+from fractions import Fraction
 
 import numpy as np
 from scipy.optimize import linprog
@@ -55,16 +56,42 @@ def game_value(matrix):
     return found.fun
 
 
-def best_over_equilibria(payoffs, objective, concept):
-    rows, shape = [], objective.shape
+def incentive_rows(payoffs, concept):
+    rows, shape = [], payoffs.shape[1:]
     for k, n in enumerate(shape):
         told = np.indices(shape)[k]
         for i, j in itertools.product(range(n if concept == "correlated" else 1), range(n)):
             gain = np.take(payoffs[k], [j], axis=k) - payoffs[k]
             rows.append((gain * (told == i) if concept == "correlated" else gain).ravel())
-    return -linprog(
-        -objective.ravel(), rows, np.zeros(len(rows)), [np.ones(objective.size)], [1]
-    ).fun
+    return np.array(rows)
+
+
+def best_over_equilibria(payoffs, objective, concept):
+    rows = incentive_rows(payoffs, concept)
+    total = [np.ones(objective.size)]
+    return -linprog(-objective.ravel(), rows, np.zeros(len(rows)), total, [1]).fun
+
+
+def exactly_best_over_equilibria(payoffs, objective, concept):
+    """In fractions, by Bland's rule. With a positive objective, sum(p) <= 1 binds by itself."""
+    exact = np.vectorize(Fraction, otypes=[object])
+    rows, worth = incentive_rows(exact(payoffs), concept), exact(objective).ravel()
+    shift = 1 - worth.min()
+    m, n = len(rows) + 1, len(worth)
+    tableau = np.zeros((m + 1, n + m + 1), object)
+    tableau[:m, :n], tableau[m, :n] = [*rows, [1] * n], -worth - shift
+    tableau[:m, n:-1], tableau[m - 1, -1] = np.eye(m, dtype=int).tolist(), 1
+    tableau, basis = exact(tableau), list(range(n, n + m))
+    while (tableau[m] < 0).any():
+        j = np.argmax(tableau[m] < 0)
+        blocking = np.flatnonzero(tableau[:m, j] > 0)
+        i = min(blocking, key=lambda i: (tableau[i, -1] / tableau[i, j], basis[i]))
+        tableau[i] /= tableau[i, j]
+        for other in np.flatnonzero(tableau[:, j]):
+            if other != i:
+                tableau[other] -= tableau[other, j] * tableau[i]
+        basis[i] = j
+    return float(tableau[m, -1] - shift)
 
 
 def stationary(rates):

@@ -14,7 +14,8 @@ from hannan.base.reports import Report, Table
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.finite_play import carried_over, read_play
 from hannan.equilibria.finite_tables import joint_table, ranking_table, strategy_table
-from hannan.equilibria.mixture import FinitePlay, Mixture
+from hannan.equilibria.mixture import FinitePlay, Mixture, product
+from hannan.equilibria.spreads import NEAR_ENOUGH, ROUNDING, forgiven, ordinary_spans, usual_spans
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import own_axis_last
 from hannan.games.kinds import AnyGame
@@ -22,6 +23,7 @@ from hannan.regret import definitions
 from hannan.regret.deviation import Deviation, best_action, best_swap
 
 _MOST_CELLS_LISTED, _MOST_PLAYERS_LISTED = 10**4, 19  # for the joint table of a mixture
+_MOST_CELLS_WEIGHED = 10**7
 
 
 class FiniteCheck(Check):
@@ -119,9 +121,41 @@ class FiniteCheck(Check):
         return self._gains(concept) * self.game.units[1]
 
     def relative_gap(self, concept: str) -> float:
-        low, high = self.game.limits
-        ranges = np.where(high > low, high - low, np.inf)
-        return float(definitions.gap(self._gains(concept) / ranges))
+        """Gains count against her range, and beside huge payoffs against what is ordinary."""
+        gains = self._gains(concept).tolist()
+        if max(gains) <= 0:
+            return 0.0
+        lows, highs = self.game.limits
+        gap = 0.0
+        for k, span in enumerate(ordinary_spans(self.game)):
+            if highs[k] > lows[k]:
+                gap = max(gap, gains[k] / (highs[k] - lows[k]))
+            if span is None:
+                continue
+            spread = span.spread / self.game.units[1][k]
+            if forgiven(gains[k] / spread):
+                gap = max(gap, forgiven(gains[k] / max(spread, self._stake(k, concept))))
+        return float(gap)
+
+    def _stake(self, k: int, concept: str) -> float:
+        """What player k's best deviation wins and loses in all. Rounding grows with it.
+
+        If she really weighs huge payoffs against each other, then they are what is ordinary.
+        """
+        game = self.game
+        if game.kind != "table" or game.cells > _MOST_CELLS_WEIGHED:
+            # Only what rounding leaves of her expected payoff is excused.
+            return ROUNDING / NEAR_ENOUGH * abs(np.vdot(self._weights[k], self._faced[k]))
+        play = product(self.strategies) if concept == "nash" else self.play
+        spelled_out = FiniteCheck(game, FiniteCheck(game, play).joint)
+        weights, faced = spelled_out._weights[k], spelled_out._faced[k]
+        instead = np.arange(game.shape[k])
+        if concept == "correlated":
+            for told, gains in spelled_out._swaps(k):
+                instead[told] = gains.argmax(axis=1)
+        else:
+            instead[:] = self._action_gains(k, concept).argmax()
+        return float(np.vdot(weights, np.abs(faced[:, instead] - faced)))
 
     def deviation(self, concept: str = "nash") -> Deviation:
         k = int(self.gains(concept).argmax())
@@ -154,8 +188,8 @@ class FiniteCheck(Check):
         game = self.game
         tables = []
         for k, paid in enumerate(self.action_payoffs()):
-            tie = 10 * tol * (game.high[k] - game.low[k])
-            tables.append(ranking_table(game, k, paid, self.strategies[k], tie or 1.0))
+            tie = 10 * tol * usual_spans(game)[k].spread
+            tables.append(ranking_table(game, k, paid, self.strategies[k], tie))
         # Agents who face each other need ranking only once.
         is_duel = getattr(game, "is_constant_sum", False) and len(set(game.actions)) == 1
         if is_duel and np.ptp(self.strategies, axis=0).max() < 1e-6:

@@ -11,6 +11,7 @@ from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
 from hannan.equilibria.mixture import FinitePlay, Mixture, product
+from hannan.equilibria.search import cleaned
 from hannan.games.finite.game import FiniteGame
 
 
@@ -77,6 +78,16 @@ def widened(play: FinitePlay, places: Sequence[Ints], shape: tuple[int, ...]) ->
     for table, place, strategy in zip(tables, places, play.strategies, strict=True):
         table[:, place] = strategy
     return Mixture(play.weights, tables)
+
+
+def narrowed(play: FinitePlay, places: Sequence[Ints]) -> FinitePlay:
+    """Play in a whole game, as play among the actions at `places`."""
+    if not isinstance(play, Mixture):
+        return cleaned(play[np.ix_(*places)])
+    tables = zip(play.strategies, places, strict=True)
+    return Mixture(
+        play.weights, tuple(np.array([cleaned(p) for p in t[:, at]]) for t, at in tables)
+    )
 
 
 def _places(old: Sequence[str], new: Sequence[str]) -> Ints:

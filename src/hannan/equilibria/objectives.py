@@ -12,6 +12,7 @@ from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.mixture import Mixture
+from hannan.equilibria.spreads import ROUNDING, usual_spans
 from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame
 
@@ -104,8 +105,10 @@ def _table(game: Game, wanted: object) -> tuple[str, Floats]:
 
 
 def _welfare(game: Game) -> Floats:
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         table = game.payoffs.sum(axis=0)
-    if game.is_constant_sum:  # all else is rounding
+        rounding = ROUNDING * sum(span.size for span in usual_spans(game))
+        is_constant = game.is_constant_sum or np.ptp(table) <= rounding
+    if is_constant:
         return np.full(game.shape, table.flat[0])
     return table

@@ -36,8 +36,8 @@ class Candidate(NamedTuple):
         play: A `Mixture`, a joint table, or a continuous profile.
         method: What found it.
         estimate: Its relative gap as the solver sees it. It is checked once that is small.
-        doubt: How far its objective may be from the optimum, as a share of the objective's range.
-        limit: The proven bound on the objective, as maximized and in the units given the solver.
+        doubt: How far its objective may be from the optimum, as a share of its ordinary spread.
+        limit: A proven bound on the objective, with the sign that makes it one to maximize.
     """
 
     play: Any
@@ -45,6 +45,10 @@ class Candidate(NamedTuple):
     estimate: float = 0.0
     doubt: float = 0.0
     limit: float | None = None
+
+    @property
+    def error(self) -> float:
+        return max(self.estimate, self.doubt)
 
 
 Result = TypeVar("Result")

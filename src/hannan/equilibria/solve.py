@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple, cast
 
@@ -48,7 +49,9 @@ def solve(
         maximize: "welfare", a player's index or name, an array over profiles, or "entropy".
         minimize: Likewise, but for entropy.
         tol: The most that a player may gain, as a share of her payoff range. An objective is
-            within this share of its own range from the optimum.
+            within this share of its own range from the optimum. A huge payoff that marks a
+            forbidden action does not widen the range. In a continuous game, it is a share of
+            what is at stake near the answer, whatever the box.
         time_limit: After this many seconds, return the best so far with `converged` False.
         warm_start: The solution of this game, or of one that has since gained actions.
         progress: Called with the least relative gap so far, whenever it falls.
@@ -69,13 +72,14 @@ def solve(
     allowed = math.inf if time_limit is None else inputs.real("time_limit", time_limit, least=0)
     inputs.watcher(progress)
 
-    best = _best_answer(problem, began + allowed, progress)
-    result = _result(problem, best, time.monotonic() - began)
+    standings = _run(problem, began + allowed, progress)
+    result = _result(problem, standings, time.monotonic() - began)
     if not result.converged and time_limit is None:
+        assert standings.best is not None
         raise ConvergenceError(
             f"no {concept} equilibrium was found to tol={problem.tol:g}; the nearest is off by "
-            f"{best.error:.2g} of the range. Loosen tol, or give a time_limit to get the best that "
-            "is found",
+            f"{standings.best.error:.2g}. Loosen tol, or give a time_limit to get the best that is "
+            "found",
             result,
         )
     return result
@@ -119,55 +123,90 @@ class _Scored(NamedTuple):
     def rank(self) -> tuple[float, float]:
         return self.error, self.gap
 
+    def absolute_gap(self, concept: str) -> float:
+        assert self.check is not None
+        return self.check.gap(concept)
+
 
 def _checked(found: Candidate, problem: Problem) -> _Scored:
     check = examine(problem.game, found.play)
     return _Scored(found, check.relative_gap(problem.concept), check)
 
 
-def _best_answer(problem: Problem, deadline: float, progress: Progress | None) -> _Scored:
-    solver = cast(Solver, import_module(_SOLVERS[problem.game.kind]))
+class _Standings:
+    """The best candidate so far, and the least bound on the objective that any came with."""
+
+    def __init__(self, problem: Problem, progress: Progress | None) -> None:
+        self._problem, self._progress = problem, progress
+        self.best: _Scored | None = None
+        self.limit: float | None = None
+
+    @property
+    def converged(self) -> bool:
+        return self.best is not None and self.best.error <= self._problem.tol
+
+    def follow(self, search: Search, deadline: float) -> None:
+        """Until a candidate is good enough, the search ends, or the time is up."""
+        for found in search:
+            if found is not None:
+                self._enter(found)
+            if self.converged or time.monotonic() >= deadline:
+                return
+
+    def _enter(self, found: Candidate) -> None:
+        if found.limit is not None:
+            self.limit = found.limit if self.limit is None else min(self.limit, found.limit)
+        if found.error <= self._problem.tol:
+            scored = _checked(found, self._problem)
+        else:
+            scored = _Scored(found, found.estimate)
+        if self.best is None or scored.rank < self.best.rank:
+            self.best = scored
+            if self._progress is not None:
+                self._progress(scored.error)
+
+    def settle(self, fallbacks: Iterable[Candidate]) -> None:
+        """Take the nearest answer among those whose gap is no wider than a fallback's."""
+        problem = self._problem
+        answers = [_checked(found, problem) for found in fallbacks]
+        gaps = [answer.absolute_gap(problem.concept) for answer in answers]
+        if self.best is not None:
+            answers.insert(0, self.best if self.best.check else _checked(self.best.found, problem))
+        if gaps:
+            answers = [
+                answer
+                for answer in answers
+                if answer.gap <= problem.tol or answer.absolute_gap(problem.concept) <= min(gaps)
+            ]
+        self.best = min(answers, key=lambda answer: answer.rank)
+
+
+def _run(problem: Problem, deadline: float, progress: Progress | None) -> _Standings:
+    solver = _solver(problem.game.kind)
+    standings = _Standings(problem, progress)
     clock = DEADLINE.set(deadline)
     try:
         # Closing the search stops whatever it has running, also after Ctrl-C.
         with closing(solver.search(problem)) as search:
-            best = _best_of(search, problem, progress)
+            standings.follow(search, deadline)
     finally:
         DEADLINE.reset(clock)
-    if best is not None and best.error <= problem.tol:
-        return best
-    answers = [_checked(found, problem) for found in solver.fallback(problem)]
-    if best is not None:
-        answers.append(best if best.check else _checked(best.found, problem))
-    return min(answers, key=lambda answer: answer.rank)
+    if not standings.converged:
+        standings.settle(solver.fallback(problem))
+    return standings
 
 
-def _best_of(search: Search, problem: Problem, progress: Progress | None) -> _Scored | None:
-    """Follow a search until a candidate is good enough, it ends, or the time is up."""
-    best = None
-    deadline = DEADLINE.get()
-    for found in search:
-        if found is not None:
-            scored = _Scored(found, found.estimate)
-            if scored.error <= problem.tol:
-                scored = _checked(found, problem)
-            if best is None or scored.rank < best.rank:
-                best = scored
-                if progress is not None:
-                    progress(best.error)
-            if best.error <= problem.tol:
-                break
-        if time.monotonic() >= deadline:
-            break
-    return best
+@cache
+def _solver(kind: str) -> Solver:
+    return cast(Solver, import_module(_SOLVERS[kind]))
 
 
-def _result(problem: Problem, best: _Scored, seconds: float) -> Equilibrium:
-    assert best.check is not None
-    converged = bool(best.error <= problem.tol)
-    facts = best.check, problem.concept, converged, problem.tol, best.found.method, seconds
+def _result(problem: Problem, standings: _Standings, seconds: float) -> Equilibrium:
+    assert standings.best is not None and standings.best.check is not None
+    check, method = standings.best.check, standings.best.found.method
+    facts = check, problem.concept, bool(standings.converged), problem.tol, method, seconds
     if problem.goal is None:
         return Equilibrium(*facts)
-    objective = problem.goal.value(best.check)
-    bound = problem.goal.bound(best.found.limit, objective)
+    objective = problem.goal.value(check)
+    bound = problem.goal.bound(standings.limit, objective)
     return Equilibrium(*facts, problem.goal.title, objective, bound)

@@ -1,187 +1,185 @@
 """The incentive constraints G p <= 0 of correlated and coarse equilibria.
 
-A row of G is a deviation: player k plays j whenever told i, or in the coarse case always. Its
-entry for a profile is what she gains there, as a share of her payoff range.
+A column of G is a cell: a profile of actions. A row is a deviation: player k plays j whenever she
+is told i, or in the coarse case always. The entry is what she gains by it in that cell, in units
+of about her ordinary spread.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.dominance import possible_profiles
-from hannan.games.finite.table import Game
-from hannan.numerics.compiler import compiled
-from hannan.numerics.memory import WIDTH, aligned, part
-from hannan.numerics.vectors import add
+from hannan.base.limits import require_memory
+from hannan.equilibria.lp.work import Work
+from hannan.equilibria.spreads import rounding_in, usual_spans
+from hannan.games.finite.table import Game, own_axis_last
+from hannan.numerics.outliers import Span
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+HUGE_GAIN = 1e3
+_BLOCK = 2**20  # payoffs that are sorted between two looks at the clock
 
 
 class Incentives:
-    """G as an operator that is never built: each product is one matrix product for each player."""
+    """G as an operator: each product is one matrix product for each player.
 
-    def __init__(self, game: Game, coarse: bool, dtype: Any = np.float64) -> None:
-        self.game, self.shape, self.coarse, self.cells = game, game.shape, coarse, int(game.cells)
-        low, high = game.limits
-        spans = np.where(high > low, high - low, 1.0)
-        # Each table has the player's own action first, and is centered on it for accuracy.
-        faced = (game.faced_by(k).T / span for k, span in enumerate(spans))
-        self.tables = [np.ascontiguousarray(x - x.mean(axis=0), dtype) for x in faced]
-        self.sizes = [n * (1 if coarse else n) for n in self.shape]
-        self.starts = np.cumsum([0, *self.sizes])
-        self._axes = [(math.prod(self.shape[:k]), n, -1) for k, n in enumerate(self.shape)]
+    Attributes:
+        tables: For each player, her payoffs by her own action and then by the others' profile.
+            They may hold floats of any width, or decimals.
+        units: For each player, the payoff that counts as 1 in her table.
+        spreads: For each player, her ordinary spread in that unit.
+        starts: Where each player's deviations start, and where the last end.
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        coarse: bool,
+        tables: Sequence[Floats],
+        units: Sequence[float],
+        spreads: Sequence[float],
+    ) -> None:
+        self.shape, self.coarse = shape, coarse
+        self.tables, self.units, self.spreads = tables, units, spreads
+        self.cells = math.prod(shape)
+        self.starts = np.cumsum([0, *(n if coarse else n * n for n in shape)])
+        self.deviations = int(self.starts[-1])
+
+    def with_tables(self, tables: Sequence[Floats]) -> Incentives:
+        """The same constraints in another type of number."""
+        return Incentives(self.shape, self.coarse, tables, self.units, self.spreads)
 
     @cached_property
-    def possible(self) -> Any:
-        """Which profiles an equilibrium might play."""
-        return np.ones(self.cells, bool) if self.coarse else possible_profiles(self.game)
+    def has_huge_gains(self) -> bool:
+        return any(np.ptp(table, axis=0).max() > HUGE_GAIN for table in self.tables)
+
+    def of_player(self, k: int, values: Floats) -> Floats:
+        """Player k's part of a value for each deviation, by what she is told and what she plays."""
+        return values[self.starts[k] : self.starts[k + 1]].reshape(-1, self.shape[k])
+
+    def around_player(self, k: int, values: Floats) -> Floats:
+        """A value for each cell, by player k's action, the earlier players' and the later ones'."""
+        return values.reshape(math.prod(self.shape[:k]), self.shape[k], -1).swapaxes(0, 1)
 
     def times(self, p: Floats) -> Floats:
-        gains, p = [], p.astype(self.tables[0].dtype, copy=False)
-        for table, axes in zip(self.tables, self._axes, strict=True):
-            told = p.reshape(axes).swapaxes(0, 1).reshape(len(table), -1)
-            if self.coarse:
-                gains.append(table @ told.sum(axis=0) - np.vdot(told, table))
+        """G p: what each deviation gains."""
+        p = p.astype(self.tables[0].dtype, copy=False)
+        gains = []
+        for k, table in enumerate(self.tables):
+            told = self.around_player(k, p).reshape(table.shape)
+            if self.coarse and p.dtype == float and self.has_huge_gains:
+                # Subtracting first keeps a huge payoff that cancels from taking the digits along.
+                gains.append(sum((table - table[i]) @ told[i] for i in range(len(table))))
+            elif self.coarse:
+                gains.append(table @ told.sum(axis=0) - told.ravel() @ table.ravel())
             else:
                 paid = told @ table.T
                 gains.append((paid - paid.diagonal()[:, None]).ravel())
         return np.concatenate(gains)
 
     def weighed(self, multipliers: Floats) -> Floats:
+        """G'y: the weighted sum of the deviations' gains, in each cell."""
         total = np.zeros(self.cells, self.tables[0].dtype)
-        for table, axes, start in zip(self.tables, self._axes, self.starts, strict=False):
-            n = len(table)
-            rates = multipliers[start : start + (n if self.coarse else n * n)].astype(table.dtype)
+        for k, table in enumerate(self.tables):
+            rates = self.of_player(k, multipliers).astype(table.dtype)
             if self.coarse:
                 gains = rates @ table - rates.sum() * table
             else:
-                rates[:: n + 1] -= rates.reshape(n, n).sum(axis=1)
-                gains = rates.reshape(n, n) @ table
-            view = total.reshape(axes)
-            view += gains.reshape(n, axes[0], -1).swapaxes(0, 1)
+                rates[np.diag_indices(len(table))] -= rates.sum(axis=1)
+                gains = rates @ table
+            cells = self.around_player(k, total)
+            cells += gains.reshape(cells.shape)
         return total
 
-    def gains_at(self, k: int, cells: Ints) -> tuple[Ints, Floats]:
-        """At some profiles: what player k is told, and (cells, n) what each action gains her."""
-        stride, table = math.prod(self.shape[k + 1 :]), self.tables[k]
-        action = cells // stride % len(table)
-        others = cells // (stride * len(table)) * stride + cells % stride
-        return action * (not self.coarse), table[:, others].T - table[action, others][:, None]
+    def weighed_at_least(self, multipliers: Floats) -> Floats:
+        """G'y for a proof. Where gains are huge, it allows for what rounding can do."""
+        if not self.has_huge_gains:
+            return self.weighed(multipliers)
+        total = np.zeros(self.cells)
+        for k, table in enumerate(self.tables):
+            rates, cells = self.of_player(k, multipliers), self.around_player(k, total)
+            for action, obeying in enumerate(table):
+                gains = table - obeying
+                gains -= np.finfo(float).eps * np.abs(gains)
+                weighed = rates[0 if self.coarse else action] @ gains
+                cells[action] += weighed.reshape(cells.shape[1:])
+        return total
 
-    def entries(self, cells: Ints, rows: Ints) -> Floats:
-        """The transpose of a block of G, for sorted rows."""
-        blocks = []
-        for k, own in enumerate(np.split(rows, np.searchsorted(rows, self.starts[1:-1]))):
-            (told, gains), (i, j) = (
-                self.gains_at(k, cells),
-                np.divmod(own - self.starts[k], self.shape[k]),
-            )
-            blocks.append(gains[:, j] * (told[:, None] == i))
-        return np.hstack(blocks)
+    def regrets(self) -> Floats:
+        """In each cell, the sum of what the players gain by their best deviations."""
+        total = np.zeros(self.cells)
+        for k, table in enumerate(self.tables):
+            cells = self.around_player(k, total)
+            cells += (table.max(axis=0) - table).reshape(cells.shape)
+        return total
 
     def gap(self, gains: Floats) -> float:
-        """The relative gap, from `times(p)`."""
-        blocks = zip(self.starts, self.sizes, self.shape, strict=False)
-        best = (gains[at : at + size].reshape(-1, n).max(axis=1).sum() for at, size, n in blocks)
-        return max(0.0, *map(float, best))
+        """The gap as a share of the ordinary spread, from `times(p)`."""
+        best = [float(self.of_player(k, gains).max(axis=1).sum()) for k in range(len(self.shape))]
+        return max(0.0, *(gain / spread for gain, spread in zip(best, self.spreads, strict=True)))
+
+    def locate(self, k: int, cells: Ints) -> tuple[Ints, Ints]:
+        """Some cells' places in player k's table: her action, and the others' profile."""
+        stride = math.prod(self.shape[k + 1 :])
+        leading, later = np.divmod(cells, stride)
+        earlier, action = np.divmod(leading, self.shape[k])
+        return action, earlier * stride + later
+
+    def columns(self, cells: Ints) -> csc_array:
+        """Some columns of G."""
+        from scipy.sparse import csc_array
+
+        gains, rows = [], []
+        for k, table in enumerate(self.tables):
+            action, others = self.locate(k, cells)
+            gains.append(table.T[others] - table[action, others][:, None])
+            told = np.zeros_like(action) if self.coarse else action
+            first = (self.starts[k] + len(table) * told).astype(np.int32)
+            rows.append(first[:, None] + np.arange(len(table), dtype=np.int32))
+        ends = np.arange(len(cells) + 1, dtype=np.int32) * sum(self.shape)
+        entries = np.hstack(gains).ravel(), np.hstack(rows).ravel(), ends
+        return csc_array(entries, shape=(self.deviations, len(cells)))
 
 
-@compiled
-def _row_gram(
-    gains: Floats, rows: Ints, starts: Ints, weights: Floats, size: int, out: Floats
-) -> None:
-    width, players = starts[-1], len(starts) - 1
-    for cell in range(len(weights)):
-        line = part(gains, cell * width, width)
-        for k in range(players):
-            for j in range(starts[k + 1] - starts[k]):
-                factor, at = weights[cell] * line[starts[k] + j], (rows[cell, k] + j) * size
-                for other in range(k, players if factor else k):
-                    n = starts[other + 1] - starts[other]
-                    add(part(out, at + rows[cell, other], n), factor, part(line, starts[other], n))
+def incentives(game: Game, coarse: bool, tol: float) -> Work[Incentives]:
+    """A game's constraints, in which payoffs that differ only by rounding are equal."""
+    deviations = sum(n if coarse else n * n for n in game.shape)
+    size = 8 * (8 * deviations + (6 * len(game.shape) + 10) * game.cells)
+    require_memory(size, "this game's incentive constraints", "remove dominated actions first")
+    tables, units, spreads = [], [], []
+    for k, span in enumerate(usual_spans(game)):
+        # Halves cannot overflow, and dividing by a power of two rounds nothing.
+        half_spread = Span(span.low / 2, span.high / 2).spread
+        unit = math.ldexp(1.0, math.frexp(half_spread)[1] - 1)
+        spread = 2 * (half_spread / unit)
+        rounding = rounding_in(span, tol) / unit
+        faced = own_axis_last(game.payoffs_to(k), k).reshape(-1, game.shape[k])
+        table = np.empty(faced.shape[::-1])
+        height = max(1, _BLOCK // game.shape[k])
+        for top in range(0, len(faced), height):
+            table[:, top : top + height] = _tied(faced[top : top + height] / unit, rounding).T
+            yield None
+        tables.append(table)
+        units.append(unit)
+        spreads.append(spread)
+    return Incentives(game.shape, coarse, tables, units, spreads)
 
 
-@compiled
-def _select(gram: Floats, kept: Ints, out: Floats) -> None:
-    for i in range(len(kept)):
-        for j in range(len(kept)):
-            out[i, j] = gram[kept[i], kept[j]] if j >= i else 0.0
-
-
-class Columns:
-    """The columns of G for some profiles, without the rows that none of them could violate."""
-
-    def __init__(self, whole: Incentives, cells: Ints) -> None:
-        from scipy.sparse import csr_array
-
-        self._starts = np.cumsum([0, *whole.shape])
-        self._gains = aligned(len(cells), self._starts[-1])
-        self._rows = np.empty((len(cells), len(whole.shape)), np.int64)
-        index, labels, size = np.empty(self._gains.shape, np.int32), [], 0
-        for k, n in enumerate(whole.shape):
-            own = slice(*self._starts[k : k + 2])
-            actions, self._gains[:, own] = whole.gains_at(k, cells)
-            told, group = np.unique(actions, return_inverse=True)
-            self._rows[:, k] = size + n * group
-            index[:, own] = self._rows[:, k, None] + np.arange(n)
-            labels.append((whole.starts[k] + n * told[:, None] + np.arange(n)).ravel())
-            size += n * len(told)
-        self._size, self._coarse = size, whole.coarse
-        violable = np.bincount(index[self._gains > 0], minlength=size) > 0
-        violable[0] |= not violable.any()
-        self._live = np.flatnonzero(violable)
-        ends = np.arange(len(cells) + 1) * self._starts[-1]
-        self._by_cell = csr_array((self._gains.ravel(), index.ravel(), ends), (len(cells), size))
-        self.deviations = np.concatenate(labels)[self._live]
-        self.shape = len(self._live), len(cells)
-
-    def _spread(self, values: Floats) -> Floats:
-        full = np.zeros(self._size)
-        full[self._live] = values
-        return full
-
-    def sparse(self) -> Any:
-        return self._by_cell.T.tocsr()[self._live]
-
-    def times(self, p: Floats) -> Floats:
-        return (self._by_cell.T @ p)[self._live]
-
-    def weighed(self, multipliers: Floats) -> Floats:
-        return self._by_cell @ self._spread(multipliers)
-
-    def row_gram(self, weights: Floats) -> Floats:
-        gram = aligned(self._size, self._size + WIDTH)
-        _row_gram(
-            self._gains.ravel(), self._rows, self._starts, weights, gram.shape[1], gram.ravel()
-        )
-        live = np.empty((len(self._live),) * 2)
-        _select(gram, self._live, live)
-        return live
-
-    @cached_property
-    def _room(self) -> Floats:
-        """Reused, as fresh pages cost as much as the factoring."""
-        return np.empty((self.shape[1] + 1,) * 2)
-
-    def column_gram(self, weights: Floats) -> Floats:
-        from scipy.linalg.blas import dsyrk
-
-        # Two profiles meet only in the rows of an action that they share.
-        gram, roots = self._room, np.sqrt(self._spread(weights))
-        gram.fill(0.0)
-        for k, rows in enumerate(self._rows.T):
-            start, end = self._starts[k : k + 2]
-            order = np.argsort(rows, kind="stable")
-            for group in np.split(order, np.flatnonzero(np.diff(rows[order])) + 1):
-                block = self._gains[group, start:end] * roots[rows[group[0]] :][: end - start]
-                gram[group[:, None], group] += dsyrk(1.0, block.T, trans=1)
-        return gram
-
-    def constraints(self) -> Any:
-        """Itself, or a dense matrix if that is what it is."""
-        from hannan.equilibria.lp.interior import Dense
-
-        return Dense(self._gains.T[self._live]) if self._coarse else self
+def _tied(faced: Floats, rounding: float) -> Floats:
+    """Near ties made exact, and each row less its entry nearest 0: a common part costs digits."""
+    ranked = np.sort(faced, axis=1)
+    steps = np.diff(ranked, axis=1)
+    blurred = np.flatnonzero(((steps > 0) & (steps <= rounding)).any(axis=1))
+    if len(blurred):
+        is_new = np.insert(steps[blurred] > rounding, 0, True, axis=1)
+        least_tied = np.maximum.accumulate(np.where(is_new, ranked[blurred], -np.inf), axis=1)
+        faced[blurred[:, None], np.argsort(faced[blurred], axis=1)] = least_tied
+    return faced - faced[np.arange(len(faced)), np.abs(faced).argmin(axis=1)][:, None]

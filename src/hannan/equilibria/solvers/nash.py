@@ -53,7 +53,7 @@ def _of_table(game: Game, start: Start) -> Search:
 
 def _of_structured(game: FiniteGame, start: Start) -> Search:
     if len(game.shape) == 2 and game.cells <= _MOST_TABULATED:
-        from hannan.equilibria.solvers.correlated import pure_equilibrium
+        from hannan.equilibria.solvers.pure import pure_equilibrium
 
         table = yield from tabulated(game)
         yield from pure_equilibrium(table)

@@ -1,4 +1,4 @@
-"""Which methods solve a game that is never tabulated."""
+"""Which methods solve a game that needs no table."""
 
 from __future__ import annotations
 
@@ -9,8 +9,15 @@ import numpy as np
 
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Problem, Search
-from hannan.equilibria.solvers import logit, structured
-from hannan.games.finite.game import FiniteGame
+from hannan.equilibria.solvers import table_games
+from hannan.equilibria.solvers.nash import nash
+from hannan.equilibria.solvers.race import race
+from hannan.equilibria.spreads import has_huge_payoffs
+from hannan.games.finite.game import MOST_AXES, FiniteGame
+
+_MOST_TABULATED = 3 * 10**7  # cells times actions, which is what a table takes to fill
+_HEAD_START = 0.02  # seconds: about what it takes to set up learning
+_MOST_ROUNDS = 10**5
 
 
 def search(problem: Problem) -> Search:
@@ -21,13 +28,27 @@ def search(problem: Problem) -> Search:
         strategies = problem.start.strategies
         yield Candidate(problem.start.play, "start")
         yield Candidate(product(strategies), "start")
-    yield from structured.pure_search(game, strategies)
-    yield from structured.learned(game, problem.concept, 1000)
-    if sum(game.shape) <= logit.MOST_ACTIONS:
-        yield from logit.logit_path(game, strategies)
-    yield from structured.learned(game, problem.concept, 10**5)
+    if _is_small(game) and has_huge_payoffs(game):
+        yield from table_games.search(problem._replace(game=game.tabulate(), concept="nash"))
+    if problem.concept == "nash":
+        yield from nash(game, strategies)
+    else:
+        yield from race(nash(game, strategies), _by_learning(game, problem.concept), _HEAD_START)
 
 
 def fallback(problem: Problem) -> Iterator[Candidate]:
     game = cast(FiniteGame, problem.game)
-    yield Candidate(product(np.full(n, 1 / n) for n in game.shape), "start")
+    if _is_small(game):
+        yield from table_games.fallback(problem)
+    else:
+        yield Candidate(product(np.full(n, 1 / n) for n in game.shape), "start")
+
+
+def _is_small(game: FiniteGame) -> bool:
+    return len(game.shape) <= MOST_AXES and game.cells * sum(game.shape) <= _MOST_TABULATED
+
+
+def _by_learning(game: FiniteGame, concept: str) -> Search:
+    from hannan.equilibria.solvers.structured import learned
+
+    yield from learned(game, concept, _MOST_ROUNDS)

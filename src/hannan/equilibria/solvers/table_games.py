@@ -1,66 +1,125 @@
-"""Which methods solve a table. They load on demand, as most need SciPy."""
+"""Which methods solve a table. Those for correlated equilibria load on demand."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from typing import cast
 
 import numpy as np
 
+from hannan.equilibria.lp.matrix import Pair
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Problem, Search
+from hannan.equilibria.solvers import huge_payoffs
 from hannan.equilibria.solvers.minimax import minimax
+from hannan.equilibria.solvers.nash import nash
+from hannan.equilibria.solvers.pure import best_pure_profile, pure_equilibrium
+from hannan.equilibria.solvers.race import race
+from hannan.equilibria.spreads import has_huge_payoffs
 from hannan.games.finite.table import Game, ZeroSumGame
+
+_SMALL = 1000  # cells up to which a Nash equilibrium is always quick
+_HEAD_START, _HEAD_START_PER_CELL = 3e-3, 1e-7  # seconds: about a first step of the other methods
+_MOST_SPELLED_OUT = 2 * 10**7  # cells of a matrix whose huge payoffs are dropped or capped
 
 
 def search(problem: Problem) -> Search:
     game, goal = problem.game.tabulate(), problem.goal
-    if goal is None:
-        return _any_equilibrium(game, problem)
-    coarse = problem.concept == "coarse"
-    if goal.table is not None:
-        from hannan.equilibria.solvers.correlated import best_equilibrium
-
-        start = None if problem.start is None else problem.start.joint
-        worth = goal.sign * goal.table
-        origin, scale = worth.min(), np.ptp(worth) or 1.0
-        found = best_equilibrium(game, coarse, (worth - origin) / scale, problem.tol, start)
-        return (c and c._replace(limit=origin + scale * c.limit) for c in found)
+    # The best coarse equilibrium may play a dominated action.
+    if _must_tame(game) and not (problem.concept == "coarse" and goal is not None):
+        kept = huge_payoffs.undominated(game, weakly=goal is None)
+        if kept is not None:
+            return huge_payoffs.on_actions(problem, kept, search)
     if problem.concept == "nash":
-        from hannan.equilibria.solvers.max_entropy import even_minimax
-
-        return even_minimax(_zero_sum(game), problem.tol)
-    from hannan.equilibria.solvers.max_entropy import even_correlated
-
-    return even_correlated(game, coarse)
+        return _nash(game, problem)
+    if goal is None:
+        return _any_correlated(game, problem)
+    return _optimal_correlated(game, problem)
 
 
 def fallback(problem: Problem) -> Iterator[Candidate]:
     game = problem.game.tabulate()
     doubt = 0.0 if problem.goal is None else 1.0
+    yield Candidate(best_pure_profile(game), "best pure profile", doubt=doubt)
     yield Candidate(product(np.full(n, 1 / n) for n in game.shape), "start", doubt=doubt)
 
 
+def _must_tame(game: Game) -> bool:
+    return game.cells <= _MOST_SPELLED_OUT and has_huge_payoffs(game)
+
+
+def _nash(game: Game, problem: Problem) -> Search:
+    start = None if problem.start is None else problem.start.strategies
+    if problem.goal is not None:
+        method = partial(_most_even_minimax, start=start)
+    else:
+        if start is not None:
+            yield Candidate(product(start), "start")
+        if game.is_constant_sum:
+            method = partial(_minimax, start=start)
+        else:
+            yield from pure_equilibrium(game, problem.tol)
+            method = partial(_general_nash, start=start)
+    if _must_tame(game):
+        yield from huge_payoffs.with_caps(game, problem.tol, method)
+    else:
+        yield from method(game, problem.tol)
+
+
 def _zero_sum(game: Game) -> ZeroSumGame:
-    return game if isinstance(game, ZeroSumGame) else ZeroSumGame(game.payoffs[0], None, None, "")
+    if hasattr(game, "matrix"):
+        return cast(ZeroSumGame, game)
+    return ZeroSumGame(game.payoffs[0], None, None, "")
 
 
-def _any_equilibrium(game: Game, problem: Problem) -> Search:
-    """A Nash equilibrium is also correlated and coarse, so it is a way to those too."""
-    start, tol = problem.start, problem.tol
-    strategies = None if start is None else start.strategies
-    if game.is_constant_sum:
-        yield from minimax(_zero_sum(game), tol, strategies)
-        return
-    from hannan.equilibria.solvers import correlated, logit, structured
+def _minimax(game: Game, tol: float, start: Pair | None) -> Search:
+    return minimax(_zero_sum(game), tol, start)
 
-    if strategies is not None:
-        yield Candidate(product(strategies), "start")
-    if problem.concept == "nash":
-        yield from correlated.pure_equilibrium(game)
+
+def _most_even_minimax(game: Game, tol: float, start: Pair | None) -> Search:
+    from hannan.equilibria.solvers.even_minimax import even_minimax
+
+    return even_minimax(_zero_sum(game), tol, start)
+
+
+def _general_nash(game: Game, tol: float, start: Pair | None) -> Search:
+    """Its methods are exact, so they need no tolerance."""
+    return nash(game, start)
+
+
+def _any_correlated(game: Game, problem: Problem) -> Search:
+    """A Nash equilibrium is also correlated and coarse, and is often the quickest to find."""
+    if problem.start is not None:
+        yield Candidate(problem.start.play, "start")
+    by_nash = _nash(game, problem._replace(goal=None))
+    if game.is_constant_sum or game.cells <= _SMALL:
+        yield from by_nash
+        yield from _directly(game, problem)
     else:
-        joint = None if start is None else start.joint
-        yield from correlated.any_equilibrium(game, problem.concept == "coarse", tol, joint)
-    if sum(game.shape) <= logit.MOST_ACTIONS:
-        yield from logit.logit_path(game, strategies)
-    else:
-        yield from structured.learned(game, problem.concept, 10**5)
+        head_start = _HEAD_START + _HEAD_START_PER_CELL * game.cells
+        yield from race(by_nash, _directly(game, problem), head_start)
+
+
+def _directly(game: Game, problem: Problem) -> Search:
+    from hannan.equilibria.solvers.any_correlated import any_correlated
+
+    yield from any_correlated(game, problem.concept == "coarse", problem.tol)
+
+
+def _optimal_correlated(game: Game, problem: Problem) -> Search:
+    assert problem.goal is not None
+    coarse = problem.concept == "coarse"
+    start = None if problem.start is None else problem.start.joint
+    if problem.goal.table is None:
+        from hannan.equilibria.solvers.even_correlated import even_correlated
+
+        return even_correlated(game, coarse, problem.tol, start)
+    objective = problem.goal.sign * problem.goal.table
+    if objective.min() == objective.max():  # so every equilibrium is the best
+        limit = float(objective.flat[0])
+        candidates = _any_correlated(game, problem)
+        return (None if found is None else found._replace(limit=limit) for found in candidates)
+    from hannan.equilibria.solvers.best_correlated import best_correlated
+
+    return best_correlated(game, coarse, objective, problem.tol, start)

@@ -1,0 +1,91 @@
+"""The interior-point method on the incentive constraints: for entropy, and for large supports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from hannan.base.arrays import Bools, Floats, Ints
+from hannan.base.limits import memory_limit
+from hannan.equilibria.lp.barrier import Iterate, barrier_path
+from hannan.equilibria.lp.normal_equations import NormalEquations
+from hannan.equilibria.lp.work import Work
+from hannan.equilibria.search import placed
+from hannan.equilibria.solvers.incentives import Incentives
+
+BYTES_PER_ENTRY = 60
+_ENTRIES_PER_STEP = 2 * 10**6
+_FEW_ENTRIES = 5 * 10**4  # up to which the sparse matrix is quicker than the operator
+_PATIENCE = 25  # steps in which the slackness must halve
+
+
+def fits_in_memory(g: Incentives, possible: Bools) -> bool:
+    entries = int(possible.sum()) * sum(g.shape)
+    return BYTES_PER_ENTRY * entries <= memory_limit() and entries < 2**31
+
+
+def violable(g: Incentives, cells: Ints) -> Work[tuple[sparse.csr_array, Ints]]:
+    """G on some cells, without the deviations that gain in none of them; and those that do."""
+    width = max(1, _ENTRIES_PER_STEP // sum(g.shape))
+    blocks = []
+    for first in range(0, len(cells), width):
+        blocks.append(g.columns(cells[first : first + width]))
+        blocks[-1].eliminate_zeros()
+        yield None
+    matrix = sparse.hstack(blocks, format="csc")
+    deviations = np.flatnonzero(np.bincount(matrix.indices[matrix.data > 0]))
+    yield None
+    matrix = matrix.tocsr()
+    yield None
+    return matrix[deviations], deviations
+
+
+def path(
+    g: Incentives, possible: Bools, worth: Floats | None, guess: Floats | None = None
+) -> Iterator[Iterate | None]:
+    """Distributions and multipliers on the way to the greatest worth, or else entropy.
+
+    G p <= 0 is a cone. So entropy needs no constraint on the total weight, and a positive worth
+    needs only an upper limit on it.
+    """
+    cells = np.flatnonzero(possible)
+    matrix, deviations = yield from violable(g, cells)
+    # A cell in which someone gains hugely can have only a tiny weight.
+    weights = np.ones(len(cells))
+    is_ordinary = matrix.nnz == 0 or np.abs(matrix.data).max() < 4 * max(g.spreads)
+    if not is_ordinary:
+        weights /= np.maximum(matrix.max(axis=0).toarray().ravel(), 1)
+    if guess is not None:
+        weights *= 0.5 + 0.5 * len(cells) * guess[cells]
+    total = weights.sum()
+    # The last row limits the total. With entropy it never binds.
+    matrix = sparse.vstack([matrix, np.ones((1, len(cells)))], format="csr")
+    limits = np.append(np.zeros(len(deviations)), 2 * len(cells) if worth is None else total)
+    yield None
+
+    def times(p: Floats) -> Floats:
+        return np.append(g.times(placed(p, cells, g.cells))[deviations], p.sum())
+
+    def weighed(y: Floats) -> Floats:
+        return g.weighed(placed(y[:-1], deviations, g.deviations))[cells] + y[-1]
+
+    by_operator = matrix.nnz > _FEW_ENTRIES and is_ordinary
+    equations = NormalEquations(matrix, (times, weighed) if by_operator else None)
+    slacks = np.maximum(limits - equations.times(weights), 0) + equations.sizes(weights)
+    cost = np.zeros(len(cells)) if worth is None else worth[cells].min() - 1 - worth[cells]
+    evenness = 1.0 if worth is None else 0.0
+    target, idle = np.inf, 0
+    for step in barrier_path(equations, limits, cost, evenness, (weights, slacks)):
+        if step is None:
+            yield None
+            continue
+        total = step.p.sum()
+        multipliers = placed(step.multipliers[:-1], deviations, g.deviations)
+        yield Iterate(placed(step.p / total, cells, g.cells), multipliers, step.slackness / total)
+        idle += 1
+        if step.slackness < target:
+            target, idle = step.slackness / 2, 0
+        if idle > _PATIENCE or step.slackness < 1e-20 * total:
+            return

@@ -1,0 +1,198 @@
+"""A simplex method for the best correlated or coarse equilibrium, in floats or in decimals.
+
+It starts from the best cell, and dual pivots mend one violated incentive after another, so the
+multipliers prove a bound all along. The objective is first nudged to break ties. Primal pivots
+then mend what that changed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.base.arrays import Bools, Floats
+from hannan.base.limits import memory_limit
+from hannan.equilibria.lp.pricing import Tolerances
+from hannan.equilibria.solvers import incentive_pivots as pivots
+from hannan.equilibria.solvers.incentive_pivots import Basis, Program, Room
+from hannan.equilibria.solvers.incentives import Incentives
+
+FLOAT_TOLERANCES = Tolerances(value=1e-12, cost=1e-11, pivot=1e-8, step=1e100)
+_NUDGE = 10**7  # the objective is nudged by one part in this many
+_DRIFT = 1e-9  # the error at which the inverse is computed anew
+_FIRST_CAPACITY = 72
+_COMPILED_WORK, _DECIMAL_WORK = 10**8, 10**5  # operations between two looks at the clock
+_PIVOTS_PER_PLACE = 150  # for each place in the largest basis; more means going in circles
+_MOST_RESTARTS = 12
+
+
+class Vertex(NamedTuple):
+    """Weights on the cells and multipliers on the deviations. Only at the end are both feasible."""
+
+    weights: Floats
+    multipliers: Floats
+    optimal: bool
+
+
+class IncentiveSimplex:
+    """`worth` has an ordinary spread of about 1. It and `limits` hold the same numbers as `g`."""
+
+    def __init__(self, g: Incentives, worth: Floats, possible: Bools, limits: Tolerances) -> None:
+        self._g, self._worth, self._possible, self._limits = g, worth, possible, limits
+        self._number = type(limits.step)
+        self._in_floats = worth.dtype != object
+        self._program = _laid_out(g)
+        nudges = np.random.default_rng(0).integers(2**30, 2**31, g.cells).astype(worth.dtype)
+        self._nudged = worth - nudges / self._number(2**30 * _NUDGE)
+
+        variables = g.cells + g.deviations
+        best = np.flatnonzero(possible)[self._nudged[possible].argmax()]
+        self._basis = Basis(
+            size=np.ones(1, np.int64),
+            played=np.array([best]),
+            binding=np.zeros(1, np.int64),
+            inverse=self._filled((1, 1), 1),
+            values=self._filled(variables, 0),
+            costs=self._filled(variables, 0),
+            lengths=self._filled(variables, 1),
+        )
+        self._make_room(_FIRST_CAPACITY)
+
+    @property
+    def size(self) -> int:
+        """How many cells are in the basis."""
+        return int(self._basis.size[0])
+
+    def vertices(self) -> Iterator[Vertex | None]:
+        """The vertex after each stretch of pivots, until it is optimal or the method fails."""
+        step = pivots.compiled_pivot_steps if self._in_floats else pivots.pivot_steps
+        work = _COMPILED_WORK if self._in_floats else _DECIMAL_WORK
+        primal, restarts, count, largest = False, 0, 0, sum(self._g.shape)
+        self._refresh(self._nudged)
+        while restarts < _MOST_RESTARTS and count < _PIVOTS_PER_PLACE * largest:
+            capacity = len(self._basis.played)
+            # Stretches start short, for the sake of any method that takes turns with this one.
+            stretch = min(1 + work // (capacity**2 + 20 * len(self._basis.values)), 100 + count)
+            status, made = step(
+                self._program, self._basis, self._room, self._limits, primal, stretch
+            )
+            count += made
+            largest = max(largest, self.size)
+            if status == pivots.FULL:
+                if not self._make_room(capacity + capacity // 2):
+                    return
+                continue
+            if status == pivots.PAUSED and not self._in_floats:
+                yield None
+                continue
+            if status == pivots.DONE:
+                primal = not primal
+            if status != pivots.PAUSED:
+                restarts += 1 if status == pivots.DONE or made < 20 else 0
+            try:
+                vertex = self._settle(primal, anew=status == pivots.STUCK)
+            except np.linalg.LinAlgError:
+                return
+            yield vertex
+            if vertex.optimal:
+                return
+
+    def _settle(self, primal: bool, anew: bool) -> Vertex:
+        """Clear the rounding that has built up, and make the vertex a start for more pivots."""
+        basis, cells = self._basis, self._g.cells
+        if self._in_floats and (anew or self._drift() > _DRIFT):
+            self._invert()
+        self._refresh(self._worth if primal else self._nudged)
+        optimal = (
+            primal
+            and basis.values.min() >= -self._limits.value
+            and basis.costs.min() >= -self._limits.cost
+        )
+        vertex = Vertex(basis.values[:cells].copy(), np.maximum(basis.costs[cells:], 0), optimal)
+        if not primal:
+            np.maximum(basis.costs, 0, out=basis.costs)
+        else:
+            # Any later dual pivots only mend rounding, and must not bring the nudges back.
+            self._nudged = self._worth
+        return vertex
+
+    def _drift(self) -> float:
+        """How far the inverse's own answer is from meeting the binding constraints."""
+        size = self.size
+        weights = self._filled(self._g.cells, 0)
+        weights[self._basis.played[:size]] = self._basis.inverse[0, :size]
+        gains = self._g.times(weights)[self._basis.binding[1:size] - self._g.cells]
+        return float(np.abs(gains).max(initial=abs(weights.sum() - 1)))
+
+    def _invert(self) -> None:
+        size = self.size
+        columns = self._g.columns(self._basis.played[:size]).tocsr()
+        block = columns[self._basis.binding[1:size] - self._g.cells].toarray()
+        self._basis.inverse[:size, :size] = np.linalg.inv(np.vstack([np.ones(size), block]).T)
+
+    def _refresh(self, worth: Floats) -> None:
+        """Compute the values and the costs from the inverse, with one round of refinement."""
+        g, basis, size = self._g, self._basis, self.size
+        played, binding = basis.played[:size], basis.binding[1:size] - g.cells
+        inverse = basis.inverse[:size, :size]
+
+        weights = self._filled(g.cells, 0)
+        weights[played] = inverse[0]
+        weights[played] -= np.append(weights.sum() - 1, g.times(weights)[binding]) @ inverse
+        slacks = -g.times(weights)
+        slacks[binding] = 0
+        basis.values[:] = np.concatenate([weights, slacks])
+
+        multipliers, bound, costs = self._filled(g.deviations, 0), 0, -worth
+        for _ in range(2):
+            change = inverse @ costs[played]
+            bound -= change[0]
+            multipliers[binding] -= change[1:]
+            costs = bound + g.weighed(multipliers) - worth
+        costs[played] = 0
+        costs[~self._possible] = self._number("inf")
+        basis.costs[:] = np.concatenate([costs, multipliers])
+
+    def _make_room(self, capacity: int) -> bool:
+        """Let the basis grow to this size, if memory allows."""
+        if 32 * capacity**2 > memory_limit():
+            return False
+        capacity = 8 * (capacity // 8 | 1)  # an odd number of cache lines spreads columns over all
+        old, more = self._basis, capacity - len(self._basis.played)
+        inverse = self._filled((capacity, capacity), 0)
+        inverse[: len(old.inverse), : len(old.inverse)] = old.inverse
+        self._basis = old._replace(
+            played=np.append(old.played, np.zeros(more, np.int64)),
+            binding=np.append(old.binding, np.zeros(more, np.int64)),
+            inverse=inverse,
+        )
+        sizes = [len(old.values)] * 3 + [capacity] * 3 + [self._g.cells, max(self._g.shape)]
+        self._room = Room(*(self._filled(size, 0) for size in sizes))
+        return True
+
+    def _filled(self, shape: int | tuple[int, int], value: int) -> Floats:
+        return np.full(shape, self._number(value), self._worth.dtype)
+
+
+def _laid_out(g: Incentives) -> Program:
+    size = len(g.shape), g.cells
+    by_cell = np.empty(size, g.tables[0].dtype)
+    told, others = np.zeros(size, np.uint32), np.empty(size, np.uint32)
+    for k, table in enumerate(g.tables):
+        blocks = len(table), math.prod(g.shape[:k]), -1
+        g.around_player(k, by_cell[k])[:] = table.reshape(blocks)
+        g.around_player(k, others[k])[:] = np.arange(table.shape[1]).reshape(blocks[1:])
+        if not g.coarse:
+            g.around_player(k, told[k])[:] = np.arange(len(table))[:, None, None]
+    return Program(
+        by_cell,
+        by_action=np.stack([table.ravel() for table in g.tables]),
+        by_others=np.stack([table.T.ravel() for table in g.tables]),
+        told=told,
+        others=others,
+        shape=np.array(g.shape),
+        starts=g.starts + g.cells,
+    )

@@ -1,0 +1,86 @@
+"""Telling ordinary payoffs from the huge ones with which people forbid or force an action.
+
+Payoffs are huge if a factor of several thousand, with nothing in between, parts them from all the
+smaller ones, and if they are few: no more than the other nonzero payoffs, or than two actions have.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+
+_EMPTY_OCTAVES = 12  # powers of two between ordinary and huge
+_OCTAVES = 2048  # that a float can have
+_NOISE_OCTAVES = 47  # this far below the largest payoff lies what rounding leaves of a zero,
+_SURELY_HUGE = 5e11  # unless the largest is plainly a marker
+_SAMPLE = (np.arange(1, 65) * 0.6180339887498949) % 1  # places that line up with no row or column
+_BLOCK = 2**16
+
+
+class Span(NamedTuple):
+    """The least and the greatest of some payoffs."""
+
+    low: float
+    high: float
+
+    @property
+    def size(self) -> float:
+        """The greatest magnitude."""
+        return max(-self.low, self.high)
+
+    @property
+    def spread(self) -> float:
+        """How much the payoffs differ. If they are all the same, their size stands in, or 1."""
+        return self.high - self.low or self.size or 1.0
+
+
+def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | None:
+    """The span of the ordinary payoffs, or None if none is huge.
+
+    Args:
+        values: A player's payoffs, or the stored ones of a sparse table.
+        shape: The shape of her whole table.
+        size: The greatest magnitude among them.
+    """
+    values = values.ravel()
+    fewest_actions = min((n for n in shape if n > 1), default=1)
+    two_actions = min(0.75, 2 / fewest_actions)  # as a share of the table
+    if size == 0 or _plainly_ordinary(values, size, two_actions):
+        return None
+
+    counts = _octave_counts(values)
+    counts[0] = 0  # zeros
+    if size < _SURELY_HUGE:
+        counts[: max(0, np.flatnonzero(counts).max(initial=0) - _NOISE_OCTAVES)] = 0
+    octaves = np.flatnonzero(counts)
+    for octave in octaves[:-1][np.diff(octaves) > _EMPTY_OCTAVES]:
+        ordinary, huge = counts[: octave + 1].sum(), counts[octave + 1 :].sum()
+        if huge <= max(ordinary, two_actions * math.prod(shape)):
+            kept = values[np.abs(values) < math.ldexp(1.0, int(octave) - 1022)]
+            if len(values) < math.prod(shape):
+                kept = np.append(kept, 0.0)
+            return Span(float(kept.min()), float(kept.max()))
+    return None
+
+
+def _plainly_ordinary(values: Floats, size: float, two_actions: float) -> bool:
+    """A quick look: whether far too many payoffs are near the largest for it to be huge."""
+    if len(values) > len(_SAMPLE):
+        values = values[(_SAMPLE * len(values)).astype(np.intp)]
+    large = np.count_nonzero(np.abs(values) > size / 2**_EMPTY_OCTAVES)
+    enough = min(0.85, two_actions + 0.25) * len(values)
+    return bool(large > enough and large > 0.85 * np.count_nonzero(values))
+
+
+def _octave_counts(values: Floats) -> Ints:
+    """How many values have each binary exponent, as it is stored in their bits."""
+    counts = np.zeros(_OCTAVES, np.int64)
+    for start in range(0, len(values), _BLOCK):
+        bits = values[start : start + _BLOCK].view(np.int64)
+        counts += np.bincount((bits >> 52) & (_OCTAVES - 1), minlength=_OCTAVES)
+    return counts
