@@ -64,7 +64,9 @@ def test_units_and_order_change_nothing(concept):
             value = best(table, concept, goal)
             assert best(table[:, order], concept, goal) == pytest.approx(value, abs=1e-7)
             for factor in 0.1, 1e9:
-                assert best(table * factor, concept, goal) / factor == pytest.approx(value, abs=1e-7)
+                assert best(table * factor, concept, goal) / factor == pytest.approx(
+                    value, abs=1e-7
+                )
         even = hn.solve(hn.Game(table), concept, **ENTROPY).joint
         for factor in 0.1, 1e9:
             moved = hn.solve(hn.Game(table[:, order] * factor), concept, **ENTROPY)
@@ -76,7 +78,9 @@ def test_a_duplicate_action_changes_no_optimum(concept):
     for _, table in small_tables(10):
         doubled = with_action(table, table[:, 0])
         for goal in LINEAR:
-            assert best(doubled, concept, goal) == pytest.approx(best(table, concept, goal), abs=1e-7)
+            assert best(doubled, concept, goal) == pytest.approx(
+                best(table, concept, goal), abs=1e-7
+            )
         even = hn.solve(hn.Game(doubled), concept, **ENTROPY).joint
         assert_allclose(even[0], even[-1], atol=1e-4)
 

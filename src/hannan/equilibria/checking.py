@@ -17,6 +17,7 @@ _CHECKS = {
     "table": "hannan.equilibria.finite_check:FiniteCheck",
     "structured": "hannan.equilibria.finite_check:FiniteCheck",
     "continuous": "hannan.equilibria.continuous_check:ContinuousCheck",
+    "tree": "hannan.equilibria.tree_check:TreeCheck",
 }
 
 
@@ -36,7 +37,9 @@ def check(game: object, play: object) -> Check:
     Args:
         game: A game, or anything that `as_game` takes.
         play: A joint distribution (n1, ..., nK), a mixture for each player, a `Mixture` of such
-            profiles, or an `Equilibrium`. In a continuous game, a profile.
+            profiles, or an `Equilibrium`. In a continuous game, a profile. In a tree, for each
+            player a dict from her information sets to their actions' probabilities, or an
+            OpenSpiel policy.
     """
     known = as_game(game)
     if isinstance(play, Equilibrium | Check):

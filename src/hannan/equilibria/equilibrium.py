@@ -5,13 +5,19 @@ from __future__ import annotations
 import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from hannan.base.arrays import Floats
+from hannan.base.paths import PathName
 from hannan.base.reports import MOST_ROWS, Printable, Report, Table, number
 from hannan.base.savable import Savable
 from hannan.equilibria.evidence import SEARCHED, Check
 from hannan.equilibria.mixture import Mixture
 from hannan.games.kinds import AnyGame
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 _NAMES = {"nash": "Nash", "correlated": "correlated", "coarse": "coarse correlated"}
 
@@ -52,7 +58,10 @@ class Equilibrium(Printable, Savable):
 
     @property
     def strategies(self) -> tuple[Floats, ...]:
-        """For each player: a mixture, the marginal of `joint`, or a continuous action."""
+        """For each player: a mixture, the marginal of `joint`, or a continuous action.
+
+        In a tree, a dict from her information sets to their actions' probabilities.
+        """
         return tuple(copy.deepcopy(self._check.strategies))
 
     @property
@@ -84,6 +93,19 @@ class Equilibrium(Printable, Savable):
     def proven(self) -> bool:
         """Whether `gap` weighs every deviation. If not, the best was found by search."""
         return self._check.proven
+
+    @property
+    def revenue(self) -> float:
+        """What the seller expects, in an auction with private values."""
+        return self._check.revenue
+
+    def to_frame(self) -> pd.DataFrame:
+        """In a tree, a row for each player, information set and action."""
+        return self._check.to_frame()
+
+    def plot(self, path: PathName | None = None) -> Figure:
+        """An auction's bid functions, or a small tree with its likely moves in bold."""
+        return self._check.plot(path)
 
     def ranked(self) -> RankedActions:
         """The solution with every action listed, by what it pays and then by its probability."""

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
+from hannan.base.paths import PathName
 from hannan.base.reports import Printable, Report, Table, number
 from hannan.equilibria.mixture import Mixture
 from hannan.games.kinds import AnyGame
 from hannan.regret import definitions
 from hannan.regret.deviation import Deviation
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 SEARCHED = "The best deviation was found by search, so the true gap may be larger."
 
@@ -54,6 +59,19 @@ class Check(Printable):
     def action_payoffs(self) -> tuple[Floats, ...]:
         """For each player of a finite game, what each action pays against the others."""
         raise InputError(f"a {self.game.kind} game has no list of actions to rank")
+
+    @property
+    def revenue(self) -> float:
+        """What the seller expects, in an auction with private values."""
+        raise InputError("only a private_auction has revenue")
+
+    def to_frame(self) -> pd.DataFrame:
+        """In a tree, a row for each player, information set and action."""
+        raise InputError(f"play in a {self.game.kind} game has no frame: use strategies")
+
+    def plot(self, path: PathName | None = None) -> Figure:
+        """An auction's bid functions, or a small tree with its likely moves in bold."""
+        raise InputError(f"play in a {self.game.kind} game has no plot")
 
     def gains(self, concept: str = "nash") -> Floats:
         """(K,): the most that each player gains by a deviation of the concept's kind."""

@@ -25,6 +25,7 @@ _SOLVERS = {
     "table": "hannan.equilibria.solvers.table_games",
     "structured": "hannan.equilibria.solvers.structured_games",
     "continuous": "hannan.equilibria.solvers.continuous",
+    "tree": "hannan.equilibria.solvers.trees",
 }
 
 Progress = Callable[[float], object]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from importlib import import_module
 
 import hannan as hn
-from hannan.cli.files import InputFile, OutputFile
+from hannan.cli.files import FigureFile, InputFile, OutputFile, TableFile
 from hannan.cli.options import add_game
 from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, game_of
 from hannan.cli.progress import progress
@@ -34,6 +35,8 @@ def add_options(command: ArgumentParser) -> None:
     )
     add("--rank", action="store_true", help="list every action by what it pays against the others")
     add("--save", type=OutputFile, metavar="FILE", help="save the solution")
+    add("--table", type=TableFile, metavar="FILE", help="write a tree's strategies as a table")
+    add("--plot", type=FigureFile, metavar="FILE", help="draw a tree's solution, or an auction's")
 
 
 def _goal(word: str | None, players: tuple[str, ...]) -> str | int | None:
@@ -64,5 +67,9 @@ def run(options: Namespace) -> Outcome:
         found = error.best
     if options.save:
         found.save(options.save)
+    if options.table:
+        import_module("hannan.formats.rows").write_table(found.to_frame(), options.table)
+    if options.plot:
+        found.plot(options.plot)
     status = DONE if found.converged else NOT_CONVERGED
     return Outcome(found.ranked() if options.rank else found, status)

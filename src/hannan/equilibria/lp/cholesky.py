@@ -86,6 +86,21 @@ def cholesky(matrix: Floats) -> Work[Floats | None]:
     return matrix
 
 
+def factor_by_qr(lines: Floats, weights: Floats, diagonal: Floats) -> Work[Floats]:
+    """The Cholesky factor of L' diag(weights) L + diag(diagonal), without forming that.
+
+    It is slower, but keeps the differences between lines that are nearly the same.
+    """
+    size = len(diagonal)
+    triangle = np.diag(np.sqrt(diagonal)).T
+    height = max(32, _PRODUCTS_PER_STEP // 4 // size**2)
+    for top in range(0, len(lines), height):
+        band = lines[top : top + height] * np.sqrt(weights[top : top + height, None])
+        triangle = lapack.dtpqrt(0, min(size, 32), triangle, band, overwrite_a=1, overwrite_b=1)[0]
+        yield None
+    return np.asfortranarray(triangle.T)
+
+
 def substituted(factor: Floats, side: Floats) -> Floats:
     """The solution of L L' x = side."""
     return blas.dtrsv(factor, blas.dtrsv(factor, side, lower=1), lower=1, trans=1)

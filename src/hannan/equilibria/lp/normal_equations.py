@@ -17,7 +17,7 @@ from scipy import sparse
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import memory_limit
 from hannan.equilibria.lp.barrier import NewtonSolver
-from hannan.equilibria.lp.cholesky import Lines, cholesky, substituted, weighted_gram
+from hannan.equilibria.lp.cholesky import Lines, cholesky, factor_by_qr, substituted, weighted_gram
 from hannan.equilibria.lp.work import Work
 
 Product = Callable[[Floats], Floats]
@@ -25,6 +25,8 @@ Product = Callable[[Floats], Floats]
 _ALL_HEAVY = 1000  # unknowns up to which the whole system is factored
 _HEAVY = 30  # times its own diagonal term, that the matrix adds to a heavy unknown's
 _MOST_ROUNDS = 400  # of conjugate gradients
+_BLURRED = 1e-13  # a pivot this small beside its diagonal entry is mostly rounding
+_MOST_FOR_QR = 10**9  # products
 _DAMPINGS = 1e-15, 1e-13, 1e-10, 1e-6  # degenerate games need a little
 
 
@@ -46,14 +48,13 @@ class _Side(NamedTuple):
 class NormalEquations:
     """A matrix as `barrier_path` takes it. `products` may give quicker ways to A p and A'y."""
 
-    def __init__(
-        self, matrix: sparse.csr_array, products: tuple[Product, Product] | None = None
-    ) -> None:
+    def __init__(self, matrix: Lines, products: tuple[Product, Product] | None = None) -> None:
         self._rows: Lines
         self._columns: Lines
-        if 5 * matrix.nnz > math.prod(matrix.shape) or math.prod(matrix.shape) < 10**4:
-            self._rows = matrix.toarray()
-            self._columns = self._rows.T
+        if not isinstance(matrix, np.ndarray) and math.prod(matrix.shape) < 10**4 + 5 * matrix.nnz:
+            matrix = matrix.toarray()
+        if isinstance(matrix, np.ndarray):
+            self._rows, self._columns = matrix, matrix.T
         else:
             self._columns = matrix.T.tocsr()
             matrix.sort_indices()
@@ -121,6 +122,13 @@ def _heavy_factor(side: _Side) -> Work[Floats | None]:
         gram = yield from weighted_gram(side.lines, 1 / side.other, heavy)
         np.fill_diagonal(gram, side.diagonal[heavy] * (1 + damping))
         factor = yield from cholesky(gram)
+        is_blurred = (
+            factor is None or (factor.diagonal() ** 2 < _BLURRED * side.diagonal[heavy]).any()
+        )
+        if is_blurred and side.lines.shape[0] * len(heavy) ** 2 <= _MOST_FOR_QR:
+            lines = side.lines[:, heavy]
+            dense = lines if isinstance(lines, np.ndarray) else lines.toarray()
+            return (yield from factor_by_qr(dense, 1 / side.other, side.own[heavy]))
         if factor is not None:
             return factor
     return None

@@ -10,11 +10,14 @@ from hannan.equilibria.solvers.best_correlated import best_worth
 from hannan.equilibria.solvers.dominance import possible_cells
 from hannan.equilibria.solvers.incentives import Incentives, incentives
 from hannan.games.finite.table import Game
-from hannan.learners.regret_matching import match_regrets
+from hannan.learners.algorithms.regret_matching import RegretMatching
+from hannan.learners.contract.bank import Bank
+from hannan.learners.contract.copies import Copies, learn
+from hannan.learners.contract.setting import Setting
 from hannan.numerics.compiler import compiled
-from hannan.numerics.memory import aligned
-from hannan.numerics.vectors import add
 
+# When players alternate, a partial forecast converges soonest.
+_LEARNER = RegretMatching(plus=True, predictive=1 / 3)
 _LEARNABLE = 1e-6  # the least gap that learning in single precision reaches
 _FEW_ROUNDS, _MOST_ROUNDS = 400, 10**5
 _LARGE = 10**5  # cells from which the simplex method may not end before the time limit does
@@ -38,21 +41,25 @@ def any_correlated(game: Game, coarse: bool, tol: float) -> Search:
 
 
 @compiled
-def _respond(strategy: Floats, regrets: Floats, loss: Floats, total: Floats, weight: float) -> None:
-    match_regrets(strategy, regrets, loss)
-    add(total, weight, strategy)
+def _learn(copies: Copies, t: int) -> None:
+    learn(copies, t)
 
 
 class _Matcher:
-    """Regret matching, with a weighted sum of its strategies."""
+    """One side's learner. `strategy` is a live view."""
 
     def __init__(self, actions: int) -> None:
-        self.strategy, self._regrets, self._loss, self.total = (aligned(actions) for _ in range(4))
-        self.strategy[:] = 1 / actions
+        self._bank = Bank(_LEARNER.program(Setting(actions)), actions)
+        self._copies = self._bank.copies
+        self.strategy, self._loss = self._view("strategy"), self._view("loss")
 
-    def observe(self, loss: Floats, weight: float = 0.0) -> None:
+    def _view(self, name: str) -> Floats:
+        first = self._bank.places(name)[0, 0]
+        return self._bank.memory[first : first + self._bank.n]
+
+    def observe(self, loss: Floats, t: int) -> None:
         self._loss[:] = loss
-        _respond(self.strategy, self._regrets, self._loss, self.total, weight)
+        _learn(self._copies, t)
 
 
 def _mediated(exact: Incentives, rounds: int) -> Search:
@@ -64,14 +71,16 @@ def _mediated(exact: Incentives, rounds: int) -> Search:
     # Swapping an action for itself gains nothing, which must not pass for the best deviation.
     idle = np.concatenate([g.starts[k] + np.arange(n) * (n + 1) for k, n in enumerate(g.shape)])
     gains = g.times(mediator.strategy)
+    total = np.zeros(g.cells)
     for t in range(1, rounds + 1):
         if not g.coarse:
             gains[idle] = -1
-        deviator.observe(-gains)
-        mediator.observe(g.weighed(deviator.strategy), float(t) ** 2)
+        deviator.observe(-gains, t)
+        mediator.observe(g.weighed(deviator.strategy), t)
+        total += float(t) ** 2 * mediator.strategy
         yield None
         gains = g.times(mediator.strategy)
         if t % 10 == 0:
-            average = cleaned(mediator.total)
+            average = cleaned(total)
             yield Candidate(mediator.strategy.reshape(g.shape).copy(), "learning", g.gap(gains))
             yield Candidate(average.reshape(g.shape), "learning", g.gap(g.times(average)))

@@ -25,7 +25,7 @@ _NUDGE = 10**7  # the objective is nudged by one part in this many
 _DRIFT = 1e-9  # the error at which the inverse is computed anew
 _FIRST_CAPACITY = 72
 _COMPILED_WORK, _DECIMAL_WORK = 10**8, 10**5  # operations between two looks at the clock
-_PIVOTS_PER_PLACE = 150  # for each place in the largest basis; more means going in circles
+_PIVOTS_PER_PLACE = 40  # for each place in the largest basis; more means going in circles
 _MOST_RESTARTS = 12
 
 
