@@ -35,7 +35,7 @@ def add_options(command: ArgumentParser) -> None:
     )
     add("--rank", action="store_true", help="list every action by what it pays against the others")
     add("--save", type=OutputFile, metavar="FILE", help="save the solution")
-    add("--table", type=TableFile, metavar="FILE", help="write a tree's strategies as a table")
+    add("--output", type=TableFile, metavar="FILE", help="write a tree's strategies as a table")
     add("--plot", type=FigureFile, metavar="FILE", help="draw a tree's solution, or an auction's")
 
 
@@ -67,8 +67,8 @@ def run(options: Namespace) -> Outcome:
         found = error.best
     if options.save:
         found.save(options.save)
-    if options.table:
-        import_module("hannan.formats.rows").write_table(found.to_frame(), options.table)
+    if options.output:
+        import_module("hannan.formats.rows").write_table(found.to_frame(), options.output)
     if options.plot:
         found.plot(options.plot)
     status = DONE if found.converged else NOT_CONVERGED

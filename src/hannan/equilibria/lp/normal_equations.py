@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import memory_limit
