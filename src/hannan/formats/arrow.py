@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -15,13 +16,15 @@ from hannan.formats.cells import Cells, Coded, Instants
 from hannan.formats.numbers import MISSING
 
 _LARGEST_BLOCK = 2**29
+_TO_FLOATS = pc.CastOptions(pa.float64())
 
 
 class ArrowCells(Cells):
-    """A column of text in which empty cells are null."""
+    """A column of text in which empty cells are null. No cell has an `absent` character."""
 
-    def __init__(self, texts: pa.ChunkedArray) -> None:
+    def __init__(self, texts: pa.ChunkedArray, absent: str = "") -> None:
         self._texts = texts
+        self._absent = absent
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -34,7 +37,15 @@ class ArrowCells(Cells):
         distinct = [text or "" for text in found.dictionary.to_pylist()]
         return Coded(distinct, np.from_dlpack(found.indices).astype(np.int64)).mapped(str.strip)
 
+    def texts(self) -> list[str]:
+        return [text or "" for text in pc.utf8_trim_whitespace(self._texts).to_pylist()]
+
+    def as_given(self) -> Sequence[object]:
+        return self._texts.to_pandas().array
+
     def contains(self, character: str) -> bool:
+        if character in self._absent:
+            return False
         stored = (chunk.buffers()[2] for chunk in self._texts.chunks)
         return any(character.encode() in letters.to_pybytes() for letters in stored if letters)
 
@@ -68,27 +79,33 @@ class ArrowCells(Cells):
 
 
 def _floats(texts: pa.ChunkedArray) -> Floats:
-    values = texts.cast(pa.float64())
+    values = pc.call_function("cast", [texts], _TO_FLOATS)
     if values.null_count:
         return values.to_numpy()
-    return np.concatenate([np.from_dlpack(chunk) for chunk in values.chunks])
+    # `to_numpy` would import pandas, which a game's file has no need of.
+    return np.from_dlpack(values.chunk(0) if values.num_chunks == 1 else values.combine_chunks())
 
 
 def read_body(
-    text: str, separator: str, width: int, first: int, last: int
+    data: bytes, span: slice, separator: str, width: int, first: int, last: int
 ) -> tuple[list[Cells], Ints]:
     """The columns of lines `first` to `last`, and the line of each row that is not blank."""
-    quoted = '"' in text
-    if separator == " " and not quoted:
-        text = _single_spaced(text)
-    if quoted and f'{separator} "' in text:
+
+    def has(text: str) -> bool:
+        return data.find(text.encode(), span.start, span.stop) >= 0
+
+    body, quoted = memoryview(data)[span], has('"')
+    if quoted and has(f'{separator} "'):
         raise InputError("Arrow sees no quote that follows a space")
+    if separator == " " and not quoted and any(map(has, ["  ", "\t", "\n ", " \n"])):
+        body = memoryview(b"\n".join(b" ".join(x.split()) for x in data[span].split(b"\n")))
+    absent = "".join(x for x in ",." if not has(x) or (x == separator and not quoted))
     names = list(map(str, range(width)))
     # Wide rows need large blocks, or each column would come in many small pieces.
     block = min(max(2**20, 2**16 * width), _LARGEST_BLOCK)
     try:
         found = csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(pa.py_buffer(body)),
             csv.ReadOptions(column_names=names, block_size=block),
             csv.ParseOptions(
                 delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
@@ -111,13 +128,7 @@ def read_body(
     blank = _blank_rows(found)
     if len(blank):
         found, lines = found.take(np.delete(np.arange(len(lines)), blank)), np.delete(lines, blank)
-    return list(map(ArrowCells, found.columns)), lines
-
-
-def _single_spaced(text: str) -> str:
-    if not any(extra in text for extra in ("  ", "\t", "\n ", " \n")):
-        return text
-    return "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    return [ArrowCells(texts, absent) for texts in found.columns], lines
 
 
 def _blank_rows(table: pa.Table) -> Ints:

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
+import numpy as np
+
 from hannan.base.errors import InputError, brief
 from hannan.base.inputs import choice
 from hannan.base.limits import require_memory
@@ -20,9 +22,10 @@ SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}  # the fi
 
 _SMALL = 2**15  # characters, below which importing Arrow would cost more than it saves
 _END_LINES = 20  # at each end of a text, which show its separator, titles and notes
+_END_LENGTH = 2**13  # characters, past which a few lines are enough
 _EXCEL_HINT = re.compile(r'"?sep=([\t;,|])"?[;,]*(?=\n)')
-_QUOTED = r'(?<![^\s,;|])"(?:[^"]|"")*+"'
-_BRACKETED = r'(?<![^\s,;|])\([^()"\n]{1,200}\)(?![^\s,;|])'
+_QUOTED = r'"(?<![^\s,;|]")(?:[^"]|"")*+"'
+_BRACKETED = r'\((?<![^\s,;|]\()[^()"\n]{1,200}\)(?![^\s,;|])'
 _SPACED_PAIR = r"(?<!\S)[-\d.%/]++, ++[-\d.%/]++(?!\S)"
 _END = "\uffff"  # no character, so it can mark where the text ends
 
@@ -46,9 +49,11 @@ def read_delimited(text: str, separator: str | None = None) -> Table:
 def _ends(text: str) -> tuple[int, int]:
     """Where the first few lines end, and the last few start."""
     head_end, tail_start = 0, len(text)
-    for _ in range(_END_LINES):
+    for count in range(_END_LINES):
         head_end = text.find("\n", head_end) + 1 or len(text)
         tail_start = text.rfind("\n", 0, max(tail_start - 1, 0)) + 1
+        if count > 2 and min(head_end, len(text) - tail_start) > _END_LENGTH:
+            break
     return head_end, max(head_end, tail_start)
 
 
@@ -56,16 +61,18 @@ def _in_bulk(text: str, head: str, tail: str, separator: str) -> Table:
     """The outline comes from the two ends of the text, and Arrow parts the rows in between."""
     from hannan.formats.arrow import read_body
 
-    tail_line = text.count("\n", 0, len(text) - len(tail)) + 1
+    data = text.encode()
+    breaks = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    tail_line = int(breaks) - tail.count("\n") + 1
     upper, lower = _rows(head, separator), _rows(tail, separator, tail_line)
     outline = Outline(upper + lower, separator)
     if not outline.top + 1 < len(upper) < outline.end or tail.count('"') % 2:
         raise InputError("the ends of the text do not show the table")
     first, last = outline.rows[outline.top + 1].line, outline.rows[outline.end - 1].line
-    start = len(head) - len(head.split("\n", first - 1)[-1])
-    after = tail.split("\n", last - tail_line + 1)[last - tail_line + 1 :]
-    stop = len(text) - len("".join(after))
-    return outline.table(read_body(text[start:stop], separator, outline.width, first, last))
+    above = head.encode().splitlines(keepends=True)[: first - 1]
+    below = tail.encode().splitlines(keepends=True)[last - tail_line + 1 :]
+    span = slice(sum(map(len, above)), len(data) - sum(map(len, below)))
+    return outline.table(read_body(data, span, separator, outline.width, first, last))
 
 
 def _rows(text: str, separator: str, first_line: int = 1) -> list[Row]:

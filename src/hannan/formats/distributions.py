@@ -53,6 +53,9 @@ def _profile(_: object, table: Table, by: str | None) -> Floats:
 
 def _joint(game: FiniteGame, table: Table, by: str | None) -> Floats:
     players = len(game.shape)
+    weights = [j for j, name in enumerate(table.header) if PROBABILITY.fullmatch(name)]
+    if table.width == players + 1 and len(weights) == 1 and table.header[0]:
+        table = table.select([j for j in range(table.width) if j not in weights] + weights)
     headed = table.is_frame or not is_value(table.header[-1])
     listed = table.width == players + 1 and (len(table) > 0 or not headed)
     named = listed and PROBABILITY.fullmatch(table.header[-1])

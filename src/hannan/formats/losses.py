@@ -54,7 +54,11 @@ def read_losses(
         _require_within(values, bounds, lambda i, j: f"{source}: entry {[i, j]}")
         return Losses(values, _numbered(values.shape[1]))
     with opened(source, **reading) as table:
-        margins = margins_of(table, labels or ("both" if _starts_with_rounds(table) else None))
+        rounds = [] if labels else [j for j in range(table.width) if _counts_rounds(table, j)]
+        if rounds:
+            first = max(table.index_levels, 0 if table.header[0] else 1)
+            table = table.select([j for j in range(first, table.width) if j not in rounds])
+        margins = margins_of(table, "columns" if rounds else labels)
         body = margins.body(table)
         values = body.numbers(range(body.width), cure="" if labels else MEND_OR_SAY)
         _require_within(values, bounds, body.place)
@@ -65,14 +69,14 @@ def _numbered(count: int) -> tuple[str, ...]:
     return tuple(f"action {j + 1}" for j in range(count))
 
 
-def _starts_with_rounds(table: Table) -> bool:
-    corner = table.header[0]
-    if not corner or table.width == 1 or not may_name_rounds(corner):
+def _counts_rounds(table: Table, j: int) -> bool:
+    name = table.header[j]
+    if not name or table.width == 1 or not may_name_rounds(name):
         return False
-    values = floats_or_none(table.columns[0])
-    if names_rounds(corner) or values is None or (np.diff(values) == 1).all():
+    values = None if names_rounds(name) else floats_or_none(table.columns[j])
+    if values is None or (np.diff(values) == 1).all():
         return True
-    raise InputError(f"the column {brief(corner)} may count the rounds, or be losses: {SAY_WHICH}")
+    raise InputError(f"the column {brief(name)} may count the rounds, or be losses: {SAY_WHICH}")
 
 
 def _require_within(

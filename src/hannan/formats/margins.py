@@ -82,7 +82,7 @@ def margins_of(
         return LABELS["both"]
     if _Edge.WORDS not in (top, left):
         same = len(head) == len(side) and head.texts() == side.texts()
-        if same or all(_is_scale(cells, least=2 if corner else 3) for cells in (head, side)):
+        if same or all(map(_is_scale, (head, side))):
             return LABELS["both"]
         raise table.error(HEADER, 0, f"{brief(corner)} is not a number: {MEND_OR_SAY}")
     # A word in the corner is one of the labels, or stands over labels that are numbers.
@@ -123,14 +123,14 @@ def _steps(cells: Cells) -> Floats | None:
     return steps if (steps > 0).all() else None
 
 
-def _is_scale(cells: Cells, least: int) -> bool:
-    """Whether cells count from 0 or 1, or at `least` so many rise in equal steps."""
+def _is_scale(cells: Cells) -> bool:
+    """Whether cells count from 0 or 1, or three or more rise in equal steps."""
     steps = _steps(cells)
     if steps is None:
         return False
     counted = cells.text(0) in ("0", "1") and bool((steps == 1).all())
     # Thirds and the like are rounded where they are typed.
-    return counted or (len(cells) >= least and np.allclose(steps, steps[:1], rtol=0.02))
+    return counted or (len(cells) > 2 and np.allclose(steps, steps[:1], rtol=0.02))
 
 
 def _may_be_labels(numbers: Cells, corner: str, words: Cells) -> bool:
@@ -143,7 +143,7 @@ def _may_be_labels(numbers: Cells, corner: str, words: Cells) -> bool:
         return False
     if _steps(numbers) is None:
         return False
-    return _is_scale(numbers, least=3) or all(map(str.isdecimal, numbers.coded().distinct))
+    return _is_scale(numbers) or all(map(str.isdecimal, numbers.coded().distinct))
 
 
 def _is_series(names: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ MISSING = {
 }
 _TIDY = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2019": "'"}
+    | {"\uff0e": ".", "\uff0c": ",", "\uff0d": "-", "\uff05": "%"}  # full width
     | dict.fromkeys("$€£¥")
 )
 _SPELLINGS = {

@@ -160,7 +160,7 @@ class Table:
             problem = _complaint(self.columns[j].text(i), decimal, cure)
             under = f" (under {brief(self.names[j])})" if self.header[j] else ""
             raise self.error(i, j, problem if self.is_frame else problem + under)
-        return np.ascontiguousarray(by_column.T)
+        return by_column.T
 
     def decimal_mark(self, columns: Sequence[int]) -> str:
         """The mark that the user gave, that a cell proves, or that goes with the separator."""
