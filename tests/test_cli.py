@@ -143,6 +143,7 @@ def test_aggregate_reads_dates(spelling, history, cli, file, tmp_path):
     cli("aggregate", path, "--target", "Y", "--output", tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv")
     assert_array_equal(written.date, history.date.dt.strftime(spelling))
+    assert_array_equal(hn.read_forecasts(path, "y").dates, history.date)
     assert_allclose(written.prediction, hn.aggregate(history, "y").predictions)
 
 

@@ -41,7 +41,7 @@ def assert_same(game, other, labels=True):
     assert not labels or (game.players, game.actions) == (other.players, other.actions)
 
 
-@pytest.mark.parametrize("suffix", [*LABELED, ".gam", ".npy"])
+@pytest.mark.parametrize("suffix", [*LABELED, ".parquet", ".gam", ".npy"])
 @pytest.mark.parametrize("shape", [(2, 3), (1, 1), (3, 1), (1, 4), (4, 4), (2, 3, 4), (2, 1, 2, 2)])
 def test_games_survive_each_format(shape, suffix, rng, tmp_path):
     table = rng.normal(size=(len(shape), *shape)) * 10.0 ** rng.integers(-20, 20, shape)

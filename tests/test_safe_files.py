@@ -89,7 +89,7 @@ def test_a_state_waits_for_its_forecast_to_be_printed(cli, file, tmp_path):
     assert len(cli(*command, "--json")["predictions"]) == 2
 
 
-@pytest.mark.parametrize("name", ["game.nfg", "game.npz", "game.csv"])
+@pytest.mark.parametrize("name", ["game.nfg", "game.npz", "game.csv", "game.xlsx", "game.parquet"])
 def test_a_failed_write_leaves_the_old_file(name, file, tmp_path):
     path = file("old", name)
     done = hannan(

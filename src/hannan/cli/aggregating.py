@@ -5,16 +5,16 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 from fractions import Fraction
-from importlib import import_module
 from typing import Any
 
+import hannan as hn
 from hannan.base.errors import InputError, brief
 from hannan.cli.reading import reading_of
 
 
-def forecasts_of(options: Namespace, dates: str | None) -> Any:
+def forecasts_of(options: Namespace, dates: str | None) -> hn.Forecasts:
     roles = {"time": options.time, "experts": options.expert, "ignore": options.ignore}
-    return import_module("hannan.forecasting.data").read_forecasts(
+    return hn.read_forecasts(
         options.forecasts, options.target, dates=dates, **roles, **reading_of(options)
     )
 

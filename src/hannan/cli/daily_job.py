@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
-from importlib import import_module
 
 import numpy as np
 
@@ -39,9 +38,7 @@ def run(options: Namespace) -> Outcome:
     note = f"The state has counted {counted(live.rounds, 'round')}{through}."
     if fit is None:
         if options.output:  # an old forecast must not pass for a new one
-            import_module("hannan.formats.rows").write_table(
-                np.empty((0, 1)), options.output, columns=["prediction"]
-            )
+            hn.write_table(np.empty((0, 1)), options.output, columns=["prediction"])
         facts = {"experts": live.experts, "predictions": [], "weights": []}
         return Outcome(Message([f"Nothing in the file is new. {note}"], facts))
     write_history(fit, options)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import NamedTuple, Protocol
 
 import hannan as hn
@@ -58,6 +57,6 @@ class Message(Printable):
 def write_history(result: hn.Run | hn.Audit | hn.Fit, options: Namespace) -> None:
     """Write the table of `--output` and the figure of `--plot`, where they are asked for."""
     if options.output:
-        import_module("hannan.formats.rows").write_table(result.to_frame(), options.output)
+        hn.write_table(result.to_frame(), options.output)
     if options.plot:
         result.plot(options.plot)

@@ -112,19 +112,22 @@ def _separator_of(sample: str) -> str:
     lines = list(filter(str.strip, lines))
     votes = {mark: _agreeing(line.count(mark) + 1 for line in lines) for mark in "\t;|,"}
     best = max(votes, key=votes.__getitem__)
-    # Titles and labels have spaces too, so these must part the lines that have the best mark.
-    marked = [line for line in lines if best in line] or lines
-    spaced = [line for line in marked if len(_words(line)) > 1]
     if not votes[best]:
-        return " " if 2 * len(spaced) >= len(lines) else ","
+        return " " if 2 * sum(" " in line for line in lines) >= len(lines) else ","
     unmarked = [line for line in lines if best not in line and is_value(line.split()[-1])]
     if _agreeing(len(line.split()) for line in unmarked) > votes[best]:
         return " "  # the mark is only in titles or notes
-    if best != "," or 2 * len(spaced) <= len(marked):
+    if best != ",":
         return best
-    if all(is_value(cell.strip()) for line in marked for cell in line.split(",")[1:]):
+    # Between spaces, commas may be those of decimals or pairs.
+    counts = Counter(line.count(",") for line in lines if "," in line)
+    usual = max(counts, key=lambda count: (counts[count], count))
+    rows = [line for line in lines if line.count(",") == usual]
+    if not all(map(_parts_at_spaces, rows)):
+        return ","
+    if all(is_value(cell.strip()) for line in rows for cell in line.split(",")[1:]):
         raise InputError(
-            f"commas or spaces may part the cells of {brief(spaced[0])}: give separator=',' or "
+            f"commas or spaces may part the cells of {brief(rows[0])}: give separator=',' or "
             "'space' (--separator)"
         )
     return " "
@@ -135,10 +138,7 @@ def _agreeing(widths: Iterable[int]) -> int:
     return max(Counter(width for width in widths if width > 1).values(), default=0)
 
 
-def _words(line: str) -> list[str]:
-    """What spaces part a line into, or nothing if that leaves a mark outside any value."""
-    if " " not in line:
-        return []
+def _parts_at_spaces(line: str) -> bool:
+    """Whether spaces part a line into cells that leave no comma outside a value."""
     words = re.sub(r", +", ",", line).split()
-    marked = (word for word in words if "," in word or ";" in word or "|" in word)
-    return words if all(map(is_value, marked)) else []
+    return len(words) > 1 and all(is_value(word) for word in words if "," in word)

@@ -19,7 +19,7 @@ from hannan.formats.table import HEADER, Table, floats_or_none
 SAY_WHICH = "say which have labels, as labels='none', 'rows', 'columns' or 'both' (--labels)"
 MEND_OR_SAY = f"mend it, or {SAY_WHICH}"
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
-_HEADS_LABELS = re.compile(r"(?i)(name|label|action|strategy|player|price|bid|quantity)s?")
+_HEADS_LABELS = re.compile(r"(?i)(name|label|action|strategy|player|price|bid|quantity)s?|\D+/\D+")
 
 
 class Margins(NamedTuple):
@@ -72,7 +72,7 @@ def margins_of(
     if table.is_frame and corner and (is_entry(corner) or not len(head)):
         return Margins(True, left is _Edge.WORDS)
     if not _is_word(corner, is_entry) and corner:
-        require_no_numbered_header(table, SAY_WHICH)
+        _require_unnumbered(table)
         return LABELS["none"]
     if not len(side) and top is not _Edge.VALUES:
         raise InputError("it holds labels, but no numbers")
@@ -82,7 +82,7 @@ def margins_of(
         return LABELS["both"]
     if _Edge.WORDS not in (top, left):
         same = len(head) == len(side) and head.texts() == side.texts()
-        if same or all(map(_is_scale, (head, side))):
+        if same or _HEADS_LABELS.fullmatch(corner) or all(map(_is_scale, (head, side))):
             return LABELS["both"]
         raise table.error(HEADER, 0, f"{brief(corner)} is not a number: {MEND_OR_SAY}")
     # A word in the corner is one of the labels, or stands over labels that are numbers.
@@ -93,12 +93,16 @@ def margins_of(
     return Margins(top is _Edge.WORDS, left is _Edge.WORDS)
 
 
-def require_no_numbered_header(table: Table, cure: str) -> None:
-    """pandas heads nameless columns 0, 1, 2, ..., which could as well be a row of data."""
-    # Two rows of two would leave a player one action, which nobody means.
+def _require_unnumbered(table: Table) -> None:
+    """pandas numbers nameless columns and rows 0, 1, 2, ..., which could as well be data."""
+    if table.header[0] != "0":
+        return
+    # Labels that would leave a player one action are meant by nobody.
     if counts_from(0, table.header) and len(table) > (1 if table.width <= 2 else 0):
-        row = ", ".join(table.header[:3])
-        raise table.error(HEADER, None, f"the row {row} may number the columns, or be data: {cure}")
+        raise table.error(HEADER, None, f"this row may number the columns, or be data: {SAY_WHICH}")
+    side = table.columns[0]
+    if len(side) > 1 and table.width > 2 and side.text(0) == "1" and counts_from(1, side.texts()):
+        raise InputError(f"the first column may number the rows, or be data: {SAY_WHICH}")
 
 
 def _is_word(cell: str, is_entry: Callable[[str], bool]) -> bool:

@@ -12,7 +12,7 @@ from hannan.base.arrays import Ints
 from hannan.base.errors import InputError
 from hannan.base.reports import counted
 from hannan.formats.cells import Cells, TextCells
-from hannan.formats.numbers import counts_from, is_number, is_value
+from hannan.formats.numbers import counts_from, is_missing, is_number, is_value
 from hannan.formats.table import Table
 
 _FENCE = "```"  # around a table that was pasted from Markdown
@@ -47,7 +47,7 @@ class Outline:
             self.top += 1
         self.end = len(rows)
         for i in range(len(rows) - 1, self.top, -1):
-            if not self._is_prose(i) or rows[i].cells[0][:1].isdigit():
+            if not self._is_note(i):
                 break
             # Notes stand apart from the table, unlike a last row that was cut short.
             if self._is_apart(i - 1) or rows[i].cells[0].startswith(COMMENT):
@@ -66,16 +66,31 @@ class Outline:
             return True
         if len(filled) == 1 and self.width > 1:
             return self.width > 2 or bool(cells[0])
-        if self.separator == " " and len(cells) not in (self.width - 1, self.width):
-            return self._is_apart(i) or not all(map(is_number, cells[1:]))
-        if self._is_apart(i) and (len(filled) < self.width - 1 or len(filled) > self.width):
+        alone = self._is_apart(i) and not self._is_apart(i + 1)
+        if self.separator == " " and len(cells) != self.width:
+            if len(cells) != self.width - 1:  # which R's header is
+                return self._is_apart(i) or not all(map(is_number, cells[1:]))
+            if alone:
+                return True
+        if self._is_apart(i) and not self.width - 1 <= len(filled) <= self.width:
             return True
         if i + 1 == len(self.rows) or not cells[0]:
             return False
         below = self.rows[i + 1]
-        over_header = not any(map(is_value, below.cells)) and is_value(self.rows[-1].filled[-1])
+        if any(map(is_value, below.cells)) or not is_value(self.rows[-1].filled[-1]):
+            return False
+        # The row below is a header, whose corner may be empty.
         header_width = len(below.filled) if below.cells[0] else len(below.filled) + 1
-        return over_header and len(filled) != header_width
+        return len(filled) != header_width or alone
+
+    def _is_note(self, i: int) -> bool:
+        """As `_is_prose`, and also a sentence under numbers that spaces part."""
+        row = self.rows[i]
+        if row.cells[0][:1].isdigit():  # a date whose numbers are yet to come
+            return False
+        words = not any(is_value(cell) or is_missing(cell) for cell in row.filled)
+        numbers = is_value(self.rows[(self.top + i + 1) // 2].filled[-1])
+        return self._is_prose(i) or (self.separator == " " and words and numbers)
 
     def table(self, body: tuple[list[Cells], Ints] | None = None) -> Table:
         """`body` has the columns under the first row and their lines, if they were read in bulk."""

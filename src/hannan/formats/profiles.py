@@ -14,7 +14,7 @@ from hannan.base.errors import InputError, brief
 from hannan.formats.cells import Coded
 from hannan.formats.headers import named_after, names_payoffs
 from hannan.formats.numbers import is_missing, is_value
-from hannan.formats.table import Table, floats_or_none
+from hannan.formats.table import Table
 from hannan.games.finite.game import MOST_AXES
 from hannan.games.finite.table import Game
 
@@ -80,24 +80,31 @@ def holds_profiles(table: Table) -> bool:
 
 
 def _lists_combinations(table: Table, count: int, headed: bool) -> bool:
-    """Whether the first columns' numbers could be keys, of which each row is one combination."""
+    """Whether the first columns could be keys, of which each row has another combination."""
     keys = []
     for j in range(count):
-        values = floats_or_none(table.columns[j])
-        if values is None or not 1 < len(np.unique(values)) < len(table):
+        keys.append(table.labels(j))
+        if not 1 < len(keys[-1].distinct) < len(table):
             return False
-        keys.append(values)
-    if len(np.unique(np.column_stack(keys), axis=0)) < len(table):
+    codes = np.column_stack([key.codes for key in keys])
+    in_turn = codes[np.lexsort(codes.T)]
+    if (in_turn[1:] == in_turn[:-1]).all(axis=1).any():
         return False
-    combinations = math.prod(len(np.unique(values)) for values in keys)
+    combinations = math.prod(len(key.distinct) for key in keys)
     if combinations == len(table):
         return headed or table.width % 2 == 0 or len(table) > table.width
-    # Some are left out: a profile by mistake, or pairs that never met.
-    agents = len(np.unique(keys))
-    every_pair = count == 2 and agents > 3 and len(table) >= math.comb(agents, 2)
-    in_order = any((np.diff(values) >= 0).all() for values in keys)
-    one_short = combinations == len(table) + 1
-    return (headed or len(table) > 2 * table.width) and (every_pair or in_order or one_short)
+    # Some are left out: a profile by mistake, or pairs of agents who never met.
+    if not headed and len(table) <= 2 * table.width:
+        return False
+    if combinations == len(table) + 1 and len(table) > 3:
+        return True
+    agents = {name for key in keys for name in key.distinct}
+    if not all(name.isdecimal() or not is_value(name) for name in agents):
+        return False
+    every_pair = count == 2 and len(table) >= math.comb(len(agents), 2)
+    grouped = any((np.diff(key.codes) >= 0).all() for key in keys)
+    # A few rows may do one or the other by chance.
+    return (every_pair or grouped) if len(table) > 5 else (every_pair and grouped)
 
 
 def read_profiles(table: Table) -> Game:

@@ -199,7 +199,7 @@ def floats_or_none(cells: Cells) -> Floats | None:
     """A column's numbers, with NaN for missing ones, or None if it holds anything else."""
     if len(cells) and not (is_number(cells.text(0)) or is_missing(cells.text(0))):
         return None
-    for decimal in ".,":
+    for decimal in ",." if cells.contains(",") else ".":
         values = _floats(cells, decimal)
         if not np.isinf(values).any():
             return values

@@ -6,13 +6,14 @@ import datetime
 import io
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
 import openpyxl
 from openpyxl.cell import Cell, WriteOnlyCell
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.worksheet import Worksheet
 
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
@@ -54,15 +55,15 @@ def read_workbook(path: Path, name: str | None) -> Table:
     return Outline(rows).table()
 
 
-def _rows(page: openpyxl.worksheet.worksheet.Worksheet, file: IO[bytes]) -> list[Row]:
+def _rows(page: Worksheet, file: IO[bytes]) -> list[Row]:
     """The rows that are not blank, at one width. Formulas give their saved values."""
-    cells = _cells(page)
-    texts = [[_text(cell.value) for cell in row] for row in cells]
-    formulas = [
-        (i, j) for i, row in enumerate(cells) for j, cell in enumerate(row) if cell.data_type == "f"
-    ]
+    texts, formulas = [], []
+    for i, row in enumerate(_cells(page)):
+        texts.append([_text(cell.value) for cell in row])
+        formulas += [(i, j) for j, cell in enumerate(row) if cell.data_type == "f"]
     if formulas:
-        saved = _cells(openpyxl.load_workbook(file, read_only=True, data_only=True)[page.title])
+        computed = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        saved = list(_cells(computed[page.title]))
         for i, j in formulas:
             # A formula that gives empty text is saved with the type of text.
             uncomputed = saved[i][j].value is None and saved[i][j].data_type == "n"
@@ -73,20 +74,21 @@ def _rows(page: openpyxl.worksheet.worksheet.Worksheet, file: IO[bytes]) -> list
     return [Row(line, row + [""] * (width - len(row))) for line, row in rows]
 
 
-def _cells(page: openpyxl.worksheet.worksheet.Worksheet) -> list[Sequence[Cell]]:
+def _cells(page: Worksheet) -> Iterator[Sequence[Cell]]:
     page.reset_dimensions()  # the declared size may be anything
-    rows, count = [], 0
+    count = 0
     for row in page.iter_rows():
         count += len(row) + 1
-        require_memory(200 * count, "this sheet")
-        rows.append(row)
-    return rows
+        require_memory(100 * count, "this sheet")
+        yield row
 
 
 def _text(value: object) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else unescape(str(value)).replace("\r", "").strip()
+    if isinstance(value, str):
+        return unescape(value).replace("\r", "").strip()
+    return "" if value is None else str(value)
 
 
 def write_workbook(path: Path, rows: Iterable[Sequence[str | float]]) -> None:

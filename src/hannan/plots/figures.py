@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from hannan.base import inputs
 from hannan.base.paths import replacing
 from hannan.base.reports import plain
+from hannan.plots.fonts import give_fonts
 
 Destination = str | os.PathLike[str] | None
 
@@ -32,7 +34,9 @@ _STYLE: Any = {
 def literal(text: str, longest: int = 40) -> str:
     """A user's text, so that Matplotlib neither typesets nor hides it."""
     text = plain(text if len(text) <= longest else text[: longest - 3] + "...")
-    return " " * text.startswith("_") + text.replace("$", r"\$")
+    if text.startswith("_"):  # a legend would leave it out
+        text = " " + text
+    return text.replace("$", r"\$")
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:
@@ -41,10 +45,10 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 
 @contextmanager
-def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, Any]]:
+def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, list[Axes]]]:
     """Side-by-side axes to draw on. Without a path the figure is pyplot's, ready to show."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # `give_fonts` says it once
         size = (1 + 5 * count, 4.2)
         if path is None:
             import matplotlib.pyplot as plt
@@ -53,7 +57,8 @@ def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, 
         else:
             figure = Figure(figsize=size, layout="constrained")
         figure.suptitle(literal(title, 55 * count))
-        yield figure, figure.subplots(1, count, squeeze=False)[0]
+        yield figure, list(figure.subplots(1, count, squeeze=False)[0])
+        give_fonts(figure)
         if path is not None:
             with replacing(path) as draft:
                 figure.savefig(draft, format=figure_format(path), dpi=120)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 from pathlib import PurePath
 
 import hannan as hn
@@ -53,17 +52,10 @@ def run(options: Namespace) -> Outcome:
     if options.distribution:
         if options.plot or options.output or options.header:
             raise InputError("--plot, --output and --header are for a log, not a distribution")
-        joint = import_module("hannan.formats.distributions").read_distribution(
-            game, options.log, by=options.by, **reading
-        )
+        joint = hn.read_distribution(game, options.log, by=options.by, **reading)
         return Outcome(hn.check(game, joint))
     header = None if options.header is None else options.header == "yes"
-    result = hn.audit(
-        game,
-        import_module("hannan.formats.logs").read_log(
-            game, options.log, by=options.by, header=header, **reading
-        ),
-    )
+    result = hn.audit(game, hn.read_log(game, options.log, by=options.by, header=header, **reading))
     write_history(result, options)
     return Outcome(result)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 
 import hannan as hn
 from hannan.cli.files import FigureFile, InputFile, TableFile
@@ -37,14 +36,12 @@ def add_options(command: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Outcome:
     bounds = options.bounds
-    losses = import_module("hannan.formats.losses").read_losses(
+    losses = hn.read_losses(
         options.losses, bounds=bounds, labels=options.labels, **reading_of(options)
     )
     result = hn.replay(options.learner, losses.values, seed=options.seed, bounds=bounds)
     if options.output:
-        import_module("hannan.formats.rows").write_table(
-            result.strategies, options.output, columns=losses.actions
-        )
+        hn.write_table(result.strategies, options.output, columns=losses.actions)
     if options.plot:
         result.plot(options.plot)
     return Outcome(result)
