@@ -365,5 +365,4 @@ def test_openspiel_games():
     assert_same(
         hn.as_game(pyspiel.load_game("matrix_rps")), hn.games.rock_paper_scissors(), labels=False
     )
-    with pytest.raises(hn.InputError, match="simultaneous"):
-        hn.as_game(pyspiel.load_game("tic_tac_toe"))
+    assert hn.as_game(pyspiel.load_game("kuhn_poker")).kind == "tree"

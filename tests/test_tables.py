@@ -1,5 +1,6 @@
 """The one reader: encodings, large files, frames and Parquet, and the tables that it writes."""
 
+import json
 import subprocess
 import sys
 import warnings
@@ -13,7 +14,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib import font_manager
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
 from hannan.formats import delimited
@@ -132,6 +133,20 @@ def test_a_small_game_imports_no_frame_library(file):
 )
 def test_matchups_are_pointed_to_rank(text, file, cli):
     assert "hannan rank" in cli("solve", file(text), status=2)
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";", "\t"])
+def test_brackets_in_a_label_stay_as_they_are(separator, file):
+    rows = [["", "(a)", "b (2)"], ["Llama (7B)", "(1, 2)", "(3, 4)"], ["(x) y", "(0,0)", "(1,1)"]]
+    game = hn.read_game(file("\n".join(map(separator.join, rows))))
+    assert game.actions == (("Llama (7B)", "(x) y"), ("(a)", "b (2)"))
+
+
+def test_strategies_that_a_command_printed_can_be_checked(cli, file):
+    printed = cli("solve", "rock-paper-scissors", "--json")
+    path = file(json.dumps(printed), "solved.json")
+    checked = cli("audit", "rock-paper-scissors", path, "--distribution", "--json")
+    assert_allclose(checked["strategies"], printed["strategies"])
 
 
 def test_a_typo_in_the_corner_is_no_header(file):

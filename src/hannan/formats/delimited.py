@@ -77,8 +77,7 @@ def _in_bulk(text: str, head: str, tail: str, separator: str) -> Table:
 
 def _rows(text: str, separator: str, first_line: int = 1) -> list[Row]:
     if "(" in text or (separator == " " and ", " in text):
-        whole = [_QUOTED, _BRACKETED, _SPACED_PAIR] if separator == " " else [_QUOTED, _BRACKETED]
-        text = re.sub("|".join(whole), _in_quotes, text)
+        text = _with_pairs_quoted(text, separator)
     if separator == " " and '"' not in text:
         text = text.replace("\t", " ")
     lines = io.StringIO(f"{text}\n{_END}", newline="\n")
@@ -99,9 +98,12 @@ def _rows(text: str, separator: str, first_line: int = 1) -> list[Row]:
     return rows[:-1]
 
 
-def _in_quotes(cell: re.Match[str]) -> str:
+def _with_pairs_quoted(text: str, separator: str) -> str:
     """A pair such as (3, 1) is one cell, even where it was typed without quotes."""
-    return cell[0] if cell[0].startswith('"') else f'"{cell[0]}"'
+    mark = re.escape(separator)
+    pair = f"{_BRACKETED}|{_SPACED_PAIR}" if separator == " " else _BRACKETED
+    whole_cell = rf"(?m){_QUOTED}|(?:^|(?<={mark})) *+({pair})(?= *(?:{mark}|$))"
+    return re.sub(whole_cell, lambda cell: f'"{cell[1]}"' if cell[1] else cell[0], text)
 
 
 def _separator_of(sample: str) -> str:

@@ -35,7 +35,7 @@ def read_distribution(
     """
     played = as_game(game)
     if played.kind not in _READERS:
-        raise InputError(f"a {played.kind} game has no table of probabilities: tabulate it first")
+        raise InputError(f"a {played.kind} game has no table of probabilities: use its tabulate()")
     if by is not None:
         inputs.choice("way to name actions", by, WAYS)
     stored = array_file(source)

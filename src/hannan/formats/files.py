@@ -11,14 +11,14 @@ from typing import Unpack
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
 from hannan.base.paths import PathName, about, as_path, replacing
-from hannan.formats import arrays, gam, game_tables, nfg
+from hannan.formats import arrays, efg, gam, game_tables, nfg
 from hannan.formats.rows import SUFFIXES
 from hannan.formats.sources import Reading
-from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame
 
 FORMATS: dict[str, ModuleType] = {
     ".nfg": nfg,
+    ".efg": efg,
     ".gam": gam,
     **dict.fromkeys(arrays.SUFFIXES, arrays),
     **dict.fromkeys(SUFFIXES, game_tables),
@@ -48,8 +48,8 @@ def read_game(
     labels: str | None = None,
     symmetric: bool = False,
     **reading: Unpack[Reading],
-) -> Game:
-    """Read a game from `.nfg`, `.gam`, `.npy`, `.npz`, or a table.
+) -> AnyGame:
+    """Read a game from `.nfg`, `.efg` (a tree), `.gam`, `.npy`, `.npz`, or a table.
 
     A table is a `.csv`, `.tsv`, `.txt`, `.xlsx` or `.parquet` file. The options are needed only
     where a file has two readings, and then the error names one.
@@ -67,7 +67,7 @@ def read_game(
         file.stat()  # a missing file is said to be so, whatever its extension
         read = _format_of(file).read
         game = read(file, **_given(options, read, file))
-    if file.suffix.lower() not in (".nfg", ".npz"):
+    if file.suffix.lower() not in (".nfg", ".efg", ".npz"):
         game.title = game.title or file.stem
     return game
 
@@ -76,4 +76,5 @@ def write_game(game: AnyGame, path: PathName, *, layout: str | None = None) -> N
     """Write a game in the format that the extension names. `game.write(path)` does the same."""
     write = _format_of(as_path(path)).write
     with replacing(path) as draft:
-        write(game.tabulate(), draft, **_given({"layout": layout}, write, draft))
+        written = game if write is efg.write else game.tabulate()
+        write(written, draft, **_given({"layout": layout}, write, draft))

@@ -88,7 +88,11 @@ def _from_quantecon(game: Foreign) -> Game:
     return Game(np.moveaxis(game.payoff_profile_array, -1, 0))
 
 
-def _from_gambit(game: Foreign) -> Game:
+def _from_gambit(game: Foreign) -> AnyGame:
+    if getattr(game, "is_tree", False):
+        from hannan.formats.foreign_trees import from_gambit
+
+        return from_gambit(game)
     if hasattr(game, "get_strategies"):  # from version 17, players are their labels
         players, actions = list(game.players), list(map(game.get_strategies, game.players))
     else:
@@ -98,10 +102,12 @@ def _from_gambit(game: Foreign) -> Game:
     return Game(tables, players, actions, game.title)
 
 
-def _from_openspiel(game: Foreign) -> Game:
+def _from_openspiel(game: Foreign) -> AnyGame:
     start, players = game.new_initial_state(), range(game.num_players())
     if not start.is_simultaneous_node() or game.max_game_length() != 1:
-        raise InputError(f"{game} is not one simultaneous move: convert it to a matrix game first")
+        from hannan.formats.foreign_trees import from_openspiel
+
+        return from_openspiel(game)
     moves = [start.legal_actions(k) for k in players]
 
     def returns(*profile: int) -> list[float]:

@@ -205,5 +205,5 @@ _KINDS = {
 
 def log_kind(game: AnyGame) -> LogKind:
     if game.kind not in _KINDS:
-        raise InputError(f"a {game.kind} game has no log of actions: tabulate it first")
+        raise InputError(f"a {game.kind} game has no log of actions: use its tabulate()")
     return _KINDS[game.kind]

@@ -11,15 +11,14 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
+from hannan.formats.gambit_labels import STRING, described, quoted, quoted_labels, unquoted
 from hannan.formats.numbers import number, spelled
 from hannan.formats.stream import cells_of, error_at, numbers_from, word_error
 from hannan.formats.text import read_text, write_lines
 from hannan.games.finite.table import Game
 
-_STRING = r'"(?:\\[\\"]|[^"])*+"'
-_TOKEN = re.compile(rf'[\s,]*+({_STRING}|[{{}}]|[^\s{{}}",]++|"?)')
-_OUTCOME = re.compile(rf'[\s,]*+\{{\s*+{_STRING}([^{{}}"]*+)\}}')
-_UNPRINTED = re.compile(r"[\s\x00-\x1f\x7f-\x9f]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_TOKEN = re.compile(rf'[\s,]*+({STRING}|[{{}}]|[^\s{{}}",]++|"?)')
+_OUTCOME = re.compile(rf'[\s,]*+\{{\s*+{STRING}([^{{}}"]*+)\}}')
 
 
 class _Tokens:
@@ -36,8 +35,7 @@ class _Tokens:
     def take(self, wanted: str, pattern: str) -> str:
         token = self.next
         if not re.fullmatch(pattern, token):
-            found = {"": "the end of the file", '"': "a quote that never closes"}.get(token)
-            raise error_at(self.text, self.start, f"expected {wanted}, not {found or brief(token)}")
+            raise error_at(self.text, self.start, f"expected {wanted}, not {described(token)}")
         self.seek(self._end)
         return token
 
@@ -48,7 +46,7 @@ class _Tokens:
         return found
 
     def string(self) -> str:
-        return re.sub(r'\\([\\"])', r"\1", self.take("a quoted label", _STRING)[1:-1])
+        return unquoted(self.take("a quoted label", STRING))
 
     def strings(self) -> list[str]:
         self.take("{", r"\{")
@@ -113,22 +111,10 @@ def _by_outcome(tokens: _Tokens, players: int, cells: int) -> Floats:
     return table[indices.astype(np.int64)]
 
 
-def _quoted(text: str) -> str:
-    if text.endswith("\\"):  # Gambit would miss the closing quote, escaped or not
-        raise InputError(f"an .nfg label cannot end in a backslash, as {brief(text)} does")
-    # Gambit keeps a lone backslash as it is, so only those that would start an escape are doubled.
-    return '"' + re.sub(r'\\(?=[\\"])|"', r"\\\g<0>", text) + '"'
-
-
-def _labels(labels: Iterable[str]) -> str:
-    """Gambit refuses a label with a control character, or with doubled or outer spaces."""
-    return " ".join(_quoted(_UNPRINTED.sub(" ", label).strip()) for label in labels)
-
-
 def write(game: Game, path: Path) -> None:
     def lines() -> Iterable[str]:
-        yield f"NFG 1 R {_quoted(game.title)} {{ {_labels(game.players)} }}"
-        yield "{ " + "\n".join(f"{{ {_labels(labels)} }}" for labels in game.actions) + " }"
+        yield f"NFG 1 R {quoted(game.title)} {{ {quoted_labels(game.players)} }}"
+        yield "{ " + "\n".join(f"{{ {quoted_labels(labels)} }}" for labels in game.actions) + " }"
         yield '""\n'
         for line in game.payoffs.T.reshape(-1, game.shape[0] * len(game.shape)):
             yield " ".join(spelled(line))

@@ -16,7 +16,7 @@ def add_options(command: ArgumentParser) -> None:
         "target",
         type=OutputFile,
         metavar="FILE",
-        help=".nfg, .gam, .npy, .npz, .csv, .tsv, .txt, .xlsx or .parquet",
+        help=".nfg, .efg, .gam, .npy, .npz, .csv, .tsv, .txt, .xlsx or .parquet",
     )
     add("--to", choices=["matrix", "pairs", "profiles"], help="the layout of the table to write")
 
@@ -24,5 +24,5 @@ def add_options(command: ArgumentParser) -> None:
 def run(options: Namespace) -> Outcome:
     game = game_of(options)
     game.write(options.target, layout=options.to)
-    facts = {"game": game.heading, "shape": game.shape, "file": options.target}
+    facts = {"game": game.heading, "shape": getattr(game, "shape", None), "file": options.target}
     return Outcome(Message([f"Wrote {game.heading} to {options.target}."], facts))
