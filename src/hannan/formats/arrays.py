@@ -18,7 +18,7 @@ from hannan.base.limits import require_memory
 from hannan.base.paths import about, as_path, damaged, opened_zip
 from hannan.games.finite.table import Game
 
-SUFFIXES = (".npy", ".npz")
+SUFFIXES: tuple[str, ...] = (".npy", ".npz")
 _ORDERED = re.compile(r"(payoffs?_?)?[A-Za-z]|\D*\d+")
 _LABELS = ("players", "title", "actions_")
 

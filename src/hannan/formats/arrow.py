@@ -15,7 +15,7 @@ from hannan.base.errors import InputError
 from hannan.formats.cells import Cells, Coded, Instants
 from hannan.formats.numbers import MISSING
 
-_LARGEST_BLOCK = 2**29
+_LARGEST_BLOCK = 2**26
 _TO_FLOATS = pc.CastOptions(pa.float64())
 
 
@@ -83,7 +83,8 @@ def _floats(texts: pa.ChunkedArray) -> Floats:
     if values.null_count:
         return values.to_numpy()
     # `to_numpy` would import pandas, which a game's file has no need of.
-    return np.from_dlpack(values.chunk(0) if values.num_chunks == 1 else values.combine_chunks())
+    whole = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return np.asarray(np.from_dlpack(whole), np.float64)
 
 
 def read_body(

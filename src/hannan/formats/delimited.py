@@ -62,7 +62,8 @@ def _in_bulk(text: str, head: str, tail: str, separator: str) -> Table:
     from hannan.formats.arrow import read_body
 
     data = text.encode()
-    breaks = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18)  # cache-sized
+    breaks = sum(np.count_nonzero(piece == ord("\n")) for piece in pieces)
     tail_line = int(breaks) - tail.count("\n") + 1
     upper, lower = _rows(head, separator), _rows(tail, separator, tail_line)
     outline = Outline(upper + lower, separator)

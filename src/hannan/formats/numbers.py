@@ -93,6 +93,8 @@ def is_pair(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
+    if cell[:1].isalpha() and cell[0] not in "iI":  # a quick answer for most labels, but inf
+        return False
     return is_number(cell) or is_pair(cell)
 
 

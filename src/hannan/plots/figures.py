@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
@@ -45,7 +44,7 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 
 @contextmanager
-def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, list[Axes]]]:
+def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, Any]]:
     """Side-by-side axes to draw on. Without a path the figure is pyplot's, ready to show."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # `give_fonts` says it once
@@ -57,7 +56,7 @@ def panels(title: str, count: int, path: Destination) -> Iterator[tuple[Figure, 
         else:
             figure = Figure(figsize=size, layout="constrained")
         figure.suptitle(literal(title, 55 * count))
-        yield figure, list(figure.subplots(1, count, squeeze=False)[0])
+        yield figure, figure.subplots(1, count, squeeze=False)[0]
         give_fonts(figure)
         if path is not None:
             with replacing(path) as draft:
