@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.memory import WIDTH, WORD, address_of, call, row_of
@@ -61,7 +63,7 @@ def _lay_across(rows: Floats, crossing: Crossing, room: Floats) -> int:
         row = row_of(rows, min(run, len(rows) - 1))  # spare lanes repeat the last run
         first = run // WIDTH * crossing.width * WIDTH + run % WIDTH
         for i in range(len(crossing.along)):
-            room[first + WIDTH * crossing.across[i]] = row[crossing.along[i]]
+            room[np.uint64(first + WIDTH * crossing.across[i])] = row[np.uint64(crossing.along[i])]
     return height
 
 
@@ -70,7 +72,7 @@ def _lay_along(rows: Floats, crossing: Crossing, room: Floats) -> None:
     for run in range(len(rows)):
         row, first = row_of(rows, run), run // WIDTH * crossing.width * WIDTH + run % WIDTH
         for i in range(len(crossing.along)):
-            row[crossing.along[i]] = room[first + WIDTH * crossing.across[i]]
+            row[np.uint64(crossing.along[i])] = room[np.uint64(first + WIDTH * crossing.across[i])]
 
 
 @inline
