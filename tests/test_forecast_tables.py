@@ -28,6 +28,7 @@ def table(**columns):
         ("11/26|12/26|01/27", MONTHS),
         ("2026/11|2026/12|2027/1", MONTHS),
         ("2026-11|2026-12|2027-01", MONTHS),
+        ("2026.11|2026.12|2027.01", MONTHS),
         ("2026M11|2026M12|2027M01", MONTHS),
         ("Nov-26|Dec-26|Jan-27", MONTHS),
         ("November 2026|December 2026|January 2027", MONTHS),
@@ -95,6 +96,7 @@ def test_typed_dates_have_an_order_and_keep_their_type(index, tmp_path, cli):
     [
         ("day", [100, 105, 110, 120]),
         ("year", [40, 41, 40, 41]),
+        ("day", [50, 50, 51, 51]),
         ("horizon", [1, 2, 1, 2]),
         ("unique_id", [7, 7, 9, 9]),
     ],
@@ -124,6 +126,7 @@ def test_a_key_is_noticed_whatever_its_name():
         {"year": [2025, 2026, 2027]},
         {"week": [52, 1, 2]},
         {"year": [2026, 2026, 2027], "month": [11, 12, 1]},
+        {"date": DAYS, "year": [2026, 2026, 2027], "week": [53, 53, 1]},
         {"round": [1, 2, 7]},
         {"month": ["Jan", "Feb", "Mar"]},
     ],

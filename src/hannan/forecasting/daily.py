@@ -6,11 +6,11 @@ compared with those in the ledger, and where that leaves a doubt, the file is re
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError
 from hannan.forecasting.aggregator import Aggregator
 from hannan.forecasting.data import Forecasts
@@ -27,14 +27,14 @@ class _Overlap(NamedTuple):
     whole: bool = False
 
 
-def _alike(a: Floats, b: Floats) -> Any:
+def _alike(a: Floats, b: Floats) -> Bools:
     """Whether rounds have the same forecasts, from the experts in both."""
     a, b = a[..., :-1], b[..., :-1]
     nobody = np.isnan(a).all(axis=-1) & np.isnan(b).all(axis=-1)
     return ((a == b).any(axis=-1) | nobody) & ~(np.abs(a - b) > 0).any(axis=-1)
 
 
-def _same(a: Floats, b: Floats) -> Any:
+def _same(a: Floats, b: Floats) -> Bools:
     return _alike(a, b) & ~(np.abs(a[..., -1] - b[..., -1]) > 0)
 
 
@@ -44,11 +44,12 @@ def _endings(rows: Floats, latest: Floats) -> list[int]:
     return [n for n in ends if _same(rows[max(0, n - len(latest)) : n], latest[-n:]).all()]
 
 
-def _tracking(rows: Floats, kept: Floats) -> Any:
+def _tracking(rows: Floats, kept: Floats) -> Bools:
     """Which columns vary, and are those of the kept rounds up to rounding."""
     found = []
     for a, b in zip(rows[1:].T, kept[1:].T, strict=True):
-        a, b = a[both := ~np.isnan(a + b)], b[both]
+        both = ~np.isnan(a + b)
+        a, b = a[both], b[both]
         varied = len(np.unique(b)) > (2 if len(b) < 16 else 1)
         found.append(varied and np.abs(a - b).max() <= 0.02 * b.std())
     return np.array(found)
@@ -78,7 +79,7 @@ def _unsure(cure: str) -> InputError:
     )
 
 
-def _by_date(live: Aggregator, rows: Floats, index: Any, kept: Floats) -> _Overlap:
+def _by_date(live: Aggregator, rows: Floats, index: np.ndarray, kept: Floats) -> _Overlap:
     dates, first, known = index.astype(float), live._ledger.first, np.array(live._ledger.dates)
     before, through = (int(np.searchsorted(dates, known[-1], side)) for side in ("left", "right"))
     shared = int(np.count_nonzero(known == known[-1]))  # rounds that were counted on the last date
@@ -126,7 +127,7 @@ def _by_content(live: Aggregator, rows: Floats, indexed: bool, kept: Floats) -> 
     return _Overlap(0)
 
 
-def _overlap(live: Aggregator, data: Forecasts) -> tuple[_Overlap, Any]:
+def _overlap(live: Aggregator, data: Forecasts) -> tuple[_Overlap, np.ndarray | None]:
     """Also the file's dates, unless they only number its own rows."""
     ledger, dates = live._ledger, data.dates
     if not live.rounds:
@@ -149,12 +150,14 @@ def _overlap(live: Aggregator, data: Forecasts) -> tuple[_Overlap, Any]:
 
 def carry_on(live: Aggregator, data: Forecasts) -> tuple[Aggregator, Fit | None, int]:
     """The state after the rows up to the last outcome; a fit; and the row at which that starts."""
-    (start, whole), dates = _overlap(live, data := live._aligned(data))
+    data = live._aligned(data)
+    (start, whole), dates = _overlap(live, data)
     if whole:  # it is played again, so that revisions count as they would in a batch
         live, start = Aggregator(live.experts, **live.settings), 0
     if start == len(data.x):
         return live, None, start
-    new = slice(start, end := max(start, data.outcomes_end))
+    end = max(start, data.outcomes_end)
+    new = slice(start, end)
     counted = live._state.advance(data.x[new], data.y[new])
     ahead = live._state.advance(data.x[end:], data.y[end:], keep=False)
     if end > start:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from hannan.forecasting.data import Forecasts, Names, gathered, is_table, read_f
 from hannan.forecasting.losses import SQUARE, Loss
 from hannan.forecasting.rules import rule_name
 from hannan.forecasting.state import Method
+from hannan.formats.frames import Frame
 from hannan.formats.sources import Reading
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ _RIVALS = ("average", "expert", "convex")
 def aggregate(
     forecasts: object,
     y: ArrayLike | str | None = None,
-    rule: Any = None,
-    loss: Any = "square",
+    rule: object = None,
+    loss: object = "square",
     delay: int = 0,
     *,
     block: int = 1,
@@ -66,8 +67,10 @@ def aggregate(
     elif given:
         raise InputError(f"{given[0]} is only for a frame or a file")
     data = gathered(forecasts, y, Loss(loss, quantile))
-    options: Any = {"block": block, "quantile": quantile, "gradient": gradient, "prior": prior}
-    live = Aggregator(data.experts or data.x.shape[1], rule, loss, delay, **options)
+    names = data.experts or data.x.shape[1]
+    live = Aggregator(
+        names, rule, loss, delay, block=block, quantile=quantile, gradient=gradient, prior=prior
+    )
     return Fit(
         data._replace(experts=live.experts),
         live._state.method,
@@ -86,8 +89,8 @@ class Oracle(Printable):
     """
 
     name: str
-    predictions: Any
-    weights: Any
+    predictions: Floats | Frame
+    weights: Floats | Frame
     loss: float
     rmse: float
 
@@ -107,12 +110,12 @@ class Fit(Printable):
         self.experts = data.experts or ()
 
     @cached_property
-    def predictions(self) -> Any:
+    def predictions(self) -> Floats | Frame:
         """(T,): each round's forecast, or NaN if no expert was present."""
         return self._data.series(self._predictions, "prediction")
 
     @cached_property
-    def weights(self) -> Any:
+    def weights(self) -> Floats | Frame:
         """(T, K): the weights behind each forecast."""
         return self._data.table(self._weights)
 
@@ -160,10 +163,9 @@ class Fit(Printable):
             name, weights = f"best expert: {self.experts[path[0]]}", np.eye(1, k, path[0])[0]
         if kind == "switching":
             followed = path[np.maximum(np.cumsum(self._scored) - 1, 0)]
-            name, weights = (
-                f"best with {most:,} switches",
-                1.0 * (followed[:, None] == np.arange(k)),
-            )
+            name = f"best with {most:,} switches"
+            weights = np.zeros((len(followed), k))
+            weights[np.arange(len(followed)), followed] = 1
         made = (self._filled * weights).sum(axis=1)
         shown = self._data.table(weights) if weights.ndim == 2 else weights
         return Oracle(name, self._data.series(made, "prediction"), shown, *self._scores(made))
@@ -206,7 +208,7 @@ class Fit(Printable):
             return " ".join(when(cells[t]) for _, cells in self._data.time)
         return when(t + 1 if self._data.index is None else self._data.index[t])
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The results by name, as `hannan aggregate --json` prints them."""
         return {
             "rule": rule_name(self._method.rules),

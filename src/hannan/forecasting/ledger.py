@@ -9,7 +9,9 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 
-ROUNDS, DATES = 64, 2000  # how many of the latest are kept
+# How many of the latest are kept.
+ROUNDS = 64
+DATES = 2000
 
 
 class Ledger:
@@ -33,9 +35,10 @@ class Ledger:
         self.first: float | None = None
         self.target: str | None = None
         self.order: str | None = None
-        self.calendar, self.read = False, 0
+        self.calendar = False
+        self.read = 0
 
-    def note(self, x: Floats, y: Floats, dates: Any = None) -> None:
+    def note(self, x: Floats, y: Floats, dates: np.ndarray | None = None) -> None:
         if dates is None or self.calendar != (dates.dtype.kind == "M"):
             self.dates.clear()
             self.first = None
@@ -50,7 +53,7 @@ class Ledger:
         self.read = len(x)
 
     @property
-    def through(self) -> Any:
+    def through(self) -> np.datetime64 | float | None:
         """The last round's date, or None."""
         if not self.dates:
             return None
@@ -63,7 +66,7 @@ class Ledger:
             row[: len(x)], row[-1] = x, y
         return rows
 
-    def parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, object]:
         return vars(self) | {"latest": list(self.latest), "dates": np.array(self.dates, float)}
 
     def restore(self, parts: dict[str, Any]) -> None:

@@ -35,7 +35,7 @@ _RESPELLINGS = [  # of quarters and weeks, with the year first
 _CLOCK = r"(?i:\d\d?:\d\d(?::\d\d(?:\.\d*)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?)"
 _IN_WORDS = re.compile(r"(?=.*[A-Za-z])(?=.*(?<!\d)\d{4}(?!\d))")  # with letters and a year
 _SLASHED_MONTH = re.compile(r"\d\d?/(19|20)\d\d|(19|20)\d\d/\d\d?")
-_NUMERIC_MONTH = re.compile(r"\d\d?[./](19|20)\d\d|\d\d?/\d\d")
+_NUMERIC_MONTH = re.compile(r"\d\d?[./](19|20)\d\d|\d\d?/\d\d|(19|20)\d\d\.\d\d")
 _MIDNIGHT = "2000-01-01"
 
 
@@ -52,8 +52,8 @@ def holds_dates(table: Table, j: int, named_for_time: bool = False) -> bool:
     texts = map(cells.text, range(len(cells)))
     first = next((text for text in texts if not is_missing(text)), "")
     if is_number(first):
-        month = _NUMERIC_MONTH if named_for_time else _SLASHED_MONTH
-        if not (_SLASHED_MONTH.fullmatch(first) or month.fullmatch(first)):
+        named_month = named_for_time and _NUMERIC_MONTH.fullmatch(first)
+        if not (named_month or _SLASHED_MONTH.fullmatch(first)):
             return False
     elif not re.search(r"\d", first):
         return False

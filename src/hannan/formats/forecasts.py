@@ -70,7 +70,9 @@ def time_and_experts(
         unknown = [j for j in free if j not in known and (table.header[j] or j == 0)]
         counters = [j for j in unknown if may_name_rounds(table.names[j])]
         alone = len(dated) + len(counters) == 1
-        time = dated + [j for j in counters if _counts_rounds(table, j, alone)]
+        beside = dated and not all(names_rounds(table.names[j]) for j in counters)
+        dates = read_dates(table, dated[0], order, rising=True).instants if beside else None
+        time = dated + [j for j in counters if _counts_rounds(table, j, dates, alone)]
     elif not experts:
         free += [j for j in dated if j >= table.index_levels]
     timeline = _timeline(table, time, order)
@@ -94,7 +96,7 @@ def _is_whole(values: Floats) -> bool:
     return len(known) > 0 and bool((known == known.round()).all())
 
 
-def _counts_rounds(table: Table, j: int, alone: bool) -> bool:
+def _counts_rounds(table: Table, j: int, dates: Instants | None, alone: bool) -> bool:
     """Whether a column with a name such as "day" holds labels, or numbers that go up by one."""
     name, cells = table.names[j].lower(), table.columns[j]
     if names_rounds(name):
@@ -107,15 +109,28 @@ def _counts_rounds(table: Table, j: int, alone: bool) -> bool:
     if name == "hour" and not alone:
         return bool(((values >= 0) & (values <= 24)).all())
     steps = np.diff(values)
-    fits = np.abs(steps) == 1  # a column that runs backward is refused as such
+    if dates is not None:
+        counted = len(values) > 1 and values[0] <= 1 and bool((steps == 1).all())
+        return counted or np.array_equal(values, _part_of(dates, name))
+    if len(values) > 2 and (steps == -1).all():
+        return True  # and it is refused for running backward
+    fits = steps == 1
     if name in _CYCLES:
         fits |= (steps < 0) & (values[1:] <= 1) & (values[:-1] <= _CYCLES[name])
-    if not alone:  # as the year does, beside the month
-        fits |= steps == 0
-    rises, falls = (steps > 0).any(), (steps == -1).any()
-    if len(values) == 1 or (rises and falls):
-        return False
-    return bool(fits.all())
+    if not alone:  # it may stand still, as the year does beside the month
+        low, high = (1000, 9999) if name == "year" else (0, _CYCLES.get(name, 0))
+        fits |= (steps == 0) & (values[1:] >= low) & (values[1:] <= high)
+    return len(values) > 1 and bool(fits.all())
+
+
+def _part_of(dates: Instants, name: str) -> Sequence[int]:
+    """The dates' own year, month or the like, if the name is one of those."""
+    import pandas as pd
+
+    index = pd.DatetimeIndex(dates)
+    if name == "week":
+        return index.isocalendar().week.tolist()
+    return getattr(index, name).tolist() if name in (*_CYCLES, "year") else []
 
 
 def _require_expert(table: Table, j: int, times: Instants | Floats | None) -> None:

@@ -143,14 +143,14 @@ def _may_be_labels(numbers: Cells, corner: str, words: Cells) -> bool:
         return False
     if _HEADS_LABELS.fullmatch(corner):
         return True
-    if len(words) < 2 or _is_series([corner, *words.texts()]):
+    square = len(numbers) == len(words) + 1  # if the corner is one of the words
+    if len(words) < 2 or (square and _are_alike([corner, *words.texts()])):
         return False
     if _steps(numbers) is None:
         return False
     return _is_scale(numbers) or all(map(str.isdecimal, numbers.coded().distinct))
 
 
-def _is_series(names: Sequence[str]) -> bool:
-    """Whether names run A, B, C or s1, s2, s3, so that the first is one of them."""
-    stem, first = names[0][:-1], ord(names[0][-1])
-    return all(name == stem + chr(first + i) for i, name in enumerate(names[:3]))
+def _are_alike(names: Sequence[str]) -> bool:
+    """Whether names differ only in their last character, as A, B, C and s1, s2, s3 do."""
+    return len({name[:-1] for name in names}) == 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -98,6 +99,8 @@ def write_workbook(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
     def cell(value: str | float) -> Cell | None:
         if value != value:
             return None
+        if value in (math.inf, -math.inf):  # which a workbook has no number for
+            value = str(value)
         if isinstance(value, str):
             if len(value) > _LONGEST_TEXT or _UNWRITABLE.search(value):
                 raise InputError(f"a workbook cannot hold the label {value[:60]!r}: use .csv")
