@@ -6,7 +6,7 @@ worst case for every other method, but in the right order their Newton systems a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
@@ -14,11 +14,12 @@ from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.central_path import Point, stepped
+from hannan.equilibria.lp.barrier import NewtonSolver, by_rows
+from hannan.equilibria.lp.interior import interior_solutions, value_bracket
 from hannan.equilibria.lp.matrix import Solution
+from hannan.equilibria.lp.work import Work
 from hannan.numerics.compiler import compiled
 
-_MOST_STEPS = 60
 _MOST_PRODUCTS = 10**9  # in one factorization, which cannot be interrupted
 _NARROW = 6  # a band pays if it is this many times narrower than the matrix
 _DAMPING = 1e-14
@@ -35,7 +36,10 @@ def _add_gram(band: Floats, starts: Ints, rows: Ints, values: Floats, weights: F
 
 
 class Banded:
-    """A sparse game with a range of 1, its rows reordered so that each column's are close."""
+    """A sparse game with a range of 1, its rows reordered so that each column's are close.
+
+    As constraints it is scaled and shifted as `interior_solutions` asks.
+    """
 
     def __init__(self, payoffs: sparse.csr_array) -> None:
         m, n = payoffs.shape
@@ -45,7 +49,10 @@ class Banded:
         graph = sparse.csr_array((np.ones(len(neighbors)), neighbors, starts), (m + n, m + n))
         order = reverse_cuthill_mckee(graph, symmetric_mode=True)
         self._order = order[order < m]
+        low, self._room = value_bracket(payoffs)
         self._g = payoffs[self._order].tocsc()
+        self._g.data /= self._room
+        self._shift = 1 - low / self._room
         self._turned = self._g.T
         self._starts, self._rows = self._g.indptr.astype(np.int64), self._g.indices.astype(np.int64)
         used = np.flatnonzero(np.diff(self._starts))
@@ -57,61 +64,41 @@ class Banded:
         shape = self._g.shape
         return _NARROW * self._width <= min(shape) and max(shape) * self._width**2 < _MOST_PRODUCTS
 
-    def solutions(self) -> Iterator[Solution]:
+    def solutions(self) -> Iterator[Solution | None]:
         """Uniform play, which solves many cyclic games, and then each step's mixtures."""
         m, n = self._g.shape
-        x, y = np.full(m, 1 / m), np.full(n, 1 / n)
-        to_rows, to_columns = self._g @ y, self._turned @ x
-        low, high = to_columns.min(), to_rows.max()
-        room = max(high - low, 1e-12)
-        # The primal is y and how far each row trails; the dual is how far each column does, and x.
-        point: Point | None = (
-            np.concatenate([y, high + room - to_rows]),
-            np.concatenate([to_columns - low + room, x]),
-        )
-        for _ in range(_MOST_STEPS):
-            if point is None or point[0] @ point[1] < 1e-17:
-                return
-            x, y = point[1][n:] / point[1][n:].sum(), point[0][:n] / point[0][:n].sum()
-            unordered = np.empty(m)
-            unordered[self._order] = x
-            gap = float((self._g @ y).max() - (self._turned @ x).min())
-            yield Solution((unordered, y), gap, "interior point")
-            newton = self._newton(point)
-            point = None if newton is None else stepped(point, newton)
+        for found in interior_solutions(self, (m, n), self._room):
+            if found is not None:
+                x = np.empty(m)
+                x[self._order] = found.strategies[0]
+                found = found._replace(strategies=(x, found.strategies[1]))
+            yield found
 
-    def _newton(self, point: Point) -> Callable[[Floats], Point] | None:
-        g, turned, (m, n) = self._g, self._turned, self._g.shape
-        y, row_slack, column_slack, x = point[0][:n], point[0][n:], point[1][:n], point[1][n:]
-        give = y / column_slack
-        band = np.zeros((m, self._width))
-        _add_gram(band, self._starts, self._rows, g.data, give)
-        band[:, 0] = (band[:, 0] + row_slack / x) * (1 + _DAMPING)
+    def times(self, p: Floats) -> Floats:
+        return self._g @ p + self._shift * p.sum()
+
+    def weighed(self, multipliers: Floats) -> Floats:
+        return self._turned @ multipliers + self._shift * multipliers.sum()
+
+    def newton(self, stiff: Floats, soft: Floats) -> Work[NewtonSolver | None]:
+        yield None
+        give, band = 1 / stiff, np.zeros((len(soft), self._width))
+        _add_gram(band, self._starts, self._rows, self._g.data, give)
+        band[:, 0] = (band[:, 0] + soft) * (1 + _DAMPING)
         factor, failed = lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
         if failed:
             return None
 
-        # Each player's value is a further unknown, which keeps her rival's weights summing to 1.
-        border = np.array([g @ give, np.ones(m)])
+        # The shift adds border' coupling border to the band, which Woodbury's formula allows for.
+        border, shift = np.array([self._g @ give, np.ones(len(soft))]), self._shift
+        coupling = np.array([[0.0, shift], [shift, shift**2 * give.sum()]])
         responses = lapack.dpbtrs(factor, border.T, lower=1)[0]
-        corner = border @ responses
-        corner[0, 0] -= give.sum()
-        try:
-            inverse = np.linalg.inv(corner)
-        except np.linalg.LinAlgError:
+        _, _, feedback, failed = lapack.dgesv(np.eye(2) + coupling @ border @ responses, coupling)
+        if failed:
             return None
-        row_miss, column_miss = g @ y + row_slack, turned @ x - column_slack
-        row_miss -= row_miss @ x
-        column_miss -= column_miss @ y
 
-        def move(wanted: Floats) -> Point:
-            pull = give * (wanted[:n] / y - column_miss)
-            dx = lapack.dpbtrs(factor, g @ pull + wanted[n:] / x + row_miss, lower=1)[0]
-            values = inverse @ ([pull.sum() + y.sum() - 1, 1 - x.sum()] - border @ dx)
-            dx += responses @ values
-            dy = pull + give * (values[0] - turned @ dx)
-            d_row_slack = (wanted[n:] - row_slack * dx) / x
-            d_column_slack = (wanted[:n] - column_slack * dy) / y
-            return np.concatenate([dy, d_row_slack]), np.concatenate([d_column_slack, dx])
+        def invert(side: Floats) -> Floats:
+            unshifted = lapack.dpbtrs(factor, side, lower=1)[0]
+            return unshifted - responses @ (feedback @ (border @ unshifted))
 
-        return move
+        return by_rows(self, stiff, invert)

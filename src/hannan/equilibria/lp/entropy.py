@@ -8,21 +8,19 @@ distribution has more entropy than log sum(exp(-G'y)).
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from hannan.base.arrays import Bools, Floats
-from hannan.equilibria.lp.central_path import Point, stepped
+from hannan.equilibria.lp.barrier import NewtonSolver, barrier_path, by_rows
+from hannan.equilibria.lp.cholesky import factor_by_qr, substituted
 from hannan.equilibria.lp.work import Work
 
-_MOST_STEPS = 150
 _ENOUGH = 2e-14  # an error that is only rounding
 _PATIENCE = 6  # steps without gain, once near the end
 _DUST = 1e-10  # weights that are on their way to zero
-_PRODUCTS_PER_STEP = 10**9  # between heartbeats
 
 
 class Spread(NamedTuple):
@@ -80,77 +78,44 @@ def _judged(g: Floats, weights: Floats, bound: float) -> Spread:
     return Spread(p, entropy, bound, float((g @ p).max(initial=0.0)))
 
 
+class _Cone:
+    """G, with Newton's equations always by rows and by QR: the last digits decide the support."""
+
+    def __init__(self, g: Floats) -> None:
+        self._g = g
+
+    def times(self, p: Floats) -> Floats:
+        return self._g @ p
+
+    def weighed(self, multipliers: Floats) -> Floats:
+        return multipliers @ self._g
+
+    def newton(self, stiff: Floats, soft: Floats) -> Work[NewtonSolver]:
+        factor = yield from factor_by_qr(self._g.T, 1 / stiff, soft)
+        return by_rows(self, stiff, partial(substituted, factor))
+
+
 def _on_constraints(g: Floats) -> Work[Spread]:
-    bound = math.log(g.shape[1])
-    best, idle = _judged(g, np.ones(g.shape[1]), bound), 0
-    for iterate in _interior(g):
+    m, n = g.shape
+    bound = math.log(n)
+    best, idle = _judged(g, np.ones(n), bound), 0
+    start = np.ones(n), np.ones(m)
+    for iterate in barrier_path(_Cone(g), np.zeros(m), np.zeros(n), 1.0, start):
         yield None
-        if iterate is None or iterate.slackness > 1e-4:
+        if iterate is None:
+            continue
+        slackness = iterate.slackness / iterate.p.sum()
+        if slackness > 1e-4:
             continue
         logits = -iterate.multipliers @ g
         top = logits.max()
         bound = min(bound, top + math.log(np.exp(logits - top).sum()))
-        found, best = _judged(g, iterate.weights, bound), best._replace(bound=bound)
+        found, best = _judged(g, iterate.p, bound), best._replace(bound=bound)
         if found.error < best.error:
             best, idle = found, 0
-        elif iterate.slackness < 1e-12:
+        elif slackness < 1e-12:
             idle += 1
-        if (best.error <= _ENOUGH and iterate.slackness < 1e-12) or idle == _PATIENCE:
+        if (best.error <= _ENOUGH and slackness < 1e-12) or idle == _PATIENCE:
             break
     clean = _judged(g, np.where(best.p > _DUST, best.p, 0.0), bound)
     return clean if clean.error <= max(2 * best.error, _DUST / 10) else best
-
-
-class _Iterate(NamedTuple):
-    weights: Floats
-    multipliers: Floats
-    slackness: float  # for each unit of weight
-
-
-def _triangle(g: Floats, weights: Floats, diagonal: Floats) -> Work[Floats]:
-    """R, with R'R = G diag(weights) G' + diag(diagonal).
-
-    It comes from QR, since forming that product would lose near-duplicates' differences.
-    """
-    m, n = g.shape
-    triangle, scaled = np.diag(np.sqrt(diagonal)).T, (g * np.sqrt(weights)).T
-    height = max(32, _PRODUCTS_PER_STEP // m**2)
-    for top in range(0, n, height):
-        if top:
-            yield None
-        band = scaled[top : top + height]
-        triangle = lapack.dtpqrt(0, min(m, 32), triangle, band, overwrite_a=1, overwrite_b=1)[0]
-    return triangle
-
-
-def _interior(g: Floats) -> Iterator[_Iterate | None]:
-    """Steps from a start that need not be feasible."""
-    m, n = g.shape
-    # The primal is the weights and slacks; the dual is the reduced costs and multipliers.
-    point: Point | None = np.ones(n + m), np.ones(n + m)
-    for _ in range(_MOST_STEPS):
-        if point is None:
-            return
-        primal, dual = point
-        yield _Iterate(primal[:n], dual[n:], float(primal @ dual / primal[:n].sum()))
-        newton = yield from _newton(g, point)
-        point = stepped(point, newton)
-
-
-def _newton(g: Floats, point: Point) -> Work[Callable[[Floats], Point]]:
-    n = g.shape[1]
-    weights, slack, costs, multipliers = point[0][:n], point[0][n:], point[1][:n], point[1][n:]
-    price_miss = np.log(weights) + multipliers @ g - costs
-    load_miss = g @ weights + slack
-    give = weights / (1 + costs)
-    triangle = yield from _triangle(g, give, slack / multipliers)
-
-    def move(wanted: Floats) -> Point:
-        pull = give * (wanted[:n] / weights - price_miss)
-        d_multipliers = lapack.dpotrs(triangle, g @ pull + load_miss + wanted[n:] / multipliers)[0]
-        d_weights = pull - give * (d_multipliers @ g)
-        d_costs = (wanted[:n] - costs * d_weights) / weights
-        d_slack = (wanted[n:] - slack * d_multipliers) / multipliers
-        return np.concatenate([d_weights, d_slack]), np.concatenate([d_costs, d_multipliers])
-
-    return move

@@ -19,6 +19,7 @@ from hannan.equilibria.lp.matrix import (
     first_sets,
     gap_of,
     grow,
+    payoffs_in,
     polished,
 )
 from hannan.equilibria.lp.simplex import simplex_steps
@@ -85,7 +86,7 @@ def _on_band(sparse: csr_array, tol: float) -> Solutions:
     banded = Banded(sparse)
     yield None
     for found in banded.solutions() if banded.is_narrow else ():
-        if found.gap <= tol:
+        if found is not None and found.gap <= tol:
             x, y = _without_dust(found)
             yield Solution((x, y), float((sparse @ y).max() - (x @ sparse).min()), found.method)
         yield found
@@ -166,25 +167,18 @@ def _suits_simplex(block: Floats) -> bool:
 
 
 def _by_newton(block: Floats, tol: float) -> Work[Solution]:
-    from hannan.equilibria.lp.interior import Dense, interior
+    from hannan.equilibria.lp.interior import dense_solutions
 
-    # The level is the value, so the payoffs are moved to make it positive.
-    shift = 0.05 - max(block.min(axis=1).max(), block.mean(axis=0).min())
-    yield None
-    g = Dense(block + shift)
-
-    def judged(x: Floats, y: Floats) -> Solution:
-        return Solution((x, y), float(g.times(y).max() - g.weighed(x).min()), "interior point")
-
-    best = judged(*(np.full(n, 1 / n) for n in block.shape))
-    for step in interior(g, 0.0, 1.0):
-        if step is not None:
-            found = judged(cleaned(step.multipliers), cleaned(step.p))
-            best = found if found.gap < best.gap else best
-        if best.gap <= tol / 2:
-            break
+    best = None
+    for found in dense_solutions(block):
+        if found is not None and (best is None or found.gap < best.gap):
+            best = found
+            if best.gap <= tol / 2:
+                break
         yield None
-    clean = judged(*_without_dust(best))
+    assert best is not None
+    strategies = _without_dust(best)
+    clean = Solution(strategies, gap_of(payoffs_in(block, strategies)), best.method)
     if clean.gap > max(best.gap, tol):
         clean = yield from polished(Matrix(block, 0.0, 1.0), clean)
     return clean if clean.gap <= max(best.gap, tol) else best
