@@ -9,9 +9,9 @@ from scipy.optimize import linprog
 
 import hannan as hn
 import oracles
-from hannan.equilibria.lp import factors, simplex
-from hannan.equilibria.lp.even import most_even
-from hannan.equilibria.lp.work import finished
+from hannan.numerics.lp import factors, simplex
+from hannan.numerics.lp.even import most_even
+from hannan.numerics.lp.work import finished
 
 
 def gap(matrix, strategies):

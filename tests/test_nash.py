@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
 from hannan.equilibria.lp.lemke import Path
-from hannan.equilibria.lp.work import finished
 from hannan.equilibria.solvers import logit, nash, two_players
+from hannan.numerics.lp.work import finished
 
 
 def gains(tables, strategies):

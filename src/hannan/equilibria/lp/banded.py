@@ -14,15 +14,15 @@ from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.barrier import NewtonSolver, by_rows
 from hannan.equilibria.lp.interior import interior_solutions, value_bracket
-from hannan.equilibria.lp.matrix import Solution
-from hannan.equilibria.lp.work import Work
 from hannan.numerics.compiler import compiled
+from hannan.numerics.lp.barrier import NewtonSolver, by_rows
+from hannan.numerics.lp.matrix import Solution
+from hannan.numerics.lp.work import Work
 
 _MOST_PRODUCTS = 10**9  # in one factorization, which cannot be interrupted
 _NARROW = 6  # a band pays if it is this many times narrower than the matrix
-_DAMPING = 1e-14
+_DAMPING = 1e-13
 
 
 @compiled
@@ -97,8 +97,13 @@ class Banded:
         if failed:
             return None
 
-        def invert(side: Floats) -> Floats:
+        def roughly(side: Floats) -> Floats:
             unshifted = lapack.dpbtrs(factor, side, lower=1)[0]
             return unshifted - responses @ (feedback @ (border @ unshifted))
+
+        def invert(side: Floats) -> Floats:
+            # If the value is 0 the band becomes singular, and the formula needs a second pass.
+            first = roughly(side)
+            return first + roughly(side - self.times(give * self.weighed(first)) - soft * first)
 
         return by_rows(self, stiff, invert)

@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from hannan.base.arrays import Floats
-from hannan.equilibria.lp.barrier import Constraints, barrier_path
-from hannan.equilibria.lp.matrix import Solution
 from hannan.equilibria.lp.normal_equations import NormalEquations
+from hannan.numerics.lp.barrier import Constraints, barrier_path
+from hannan.numerics.lp.matrix import Solution
 
 _STALLED = 1e-15  # a duality gap that is all rounding
+_LOST = 1000  # a true gap this many times what it should be shows that rounding has won
 
 
 def value_bracket(payoffs: Floats | sparse.csr_array) -> tuple[float, float]:
@@ -31,6 +32,7 @@ def interior_solutions(
     """Each step's mixtures, from uniform ones on. `unit` is what 1 in B is worth in the game."""
     m, n = shape
     start = np.full(n, 1 / (3 * n)), np.ones(m)
+    least_gap = np.inf
     for iterate in barrier_path(b, np.ones(m), np.full(n, -1.0), 0.0, start):
         if iterate is None:
             yield None
@@ -38,7 +40,8 @@ def interior_solutions(
         x, y = iterate.multipliers / iterate.multipliers.sum(), iterate.p / iterate.p.sum()
         gap = float(b.times(y).max() - b.weighed(x).min())
         yield Solution((x, y), unit * gap, "interior point")
-        if iterate.slackness < _STALLED:
+        least_gap = min(least_gap, gap)
+        if iterate.slackness < max(_STALLED, least_gap / _LOST) or gap > _LOST * least_gap:
             return
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import memory_limit
-from hannan.equilibria.lp.barrier import NewtonSolver
-from hannan.equilibria.lp.cholesky import Lines, cholesky, factor_by_qr, substituted, weighted_gram
-from hannan.equilibria.lp.work import Work
+from hannan.numerics.lp.barrier import NewtonSolver
+from hannan.numerics.lp.cholesky import Lines, cholesky, factor_by_qr, substituted, weighted_gram
+from hannan.numerics.lp.work import Work
 
 Product = Callable[[Floats], Floats]
 

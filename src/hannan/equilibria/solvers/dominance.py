@@ -12,9 +12,9 @@ import math
 import numpy as np
 
 from hannan.base.arrays import Bools, Floats, Ints
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.solvers.incentives import Incentives
 from hannan.numerics.compiler import compiled
+from hannan.numerics.lp.work import Work
 
 _WORK = 5 * 10**7  # comparisons, at the most, between two looks at the clock
 

@@ -10,7 +10,6 @@ from scipy.special import entr, logsumexp
 
 from hannan.base.arrays import Bools, Floats
 from hannan.base.limits import require_memory
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.search import Candidate, Search
 from hannan.equilibria.solvers.best_correlated import best_worth
 from hannan.equilibria.solvers.dominance import possible_cells
@@ -18,6 +17,7 @@ from hannan.equilibria.solvers.incentive_path import BYTES_PER_ENTRY, path, viol
 from hannan.equilibria.solvers.incentives import HUGE_GAIN, Incentives, incentives
 from hannan.equilibria.spreads import NEAR_ENOUGH, forgiven
 from hannan.games.finite.table import Game
+from hannan.numerics.lp.work import Work
 
 _MOST_KEPT = 40  # of the last steps, to be judged again by the last bound
 

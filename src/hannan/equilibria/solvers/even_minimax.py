@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from hannan.equilibria.lp.even import evened
-from hannan.equilibria.lp.matrix import Pair, Solution
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Search
 from hannan.equilibria.solvers.minimax import matrix_of, solutions
 from hannan.games.finite.table import ZeroSumGame
+from hannan.numerics.lp.even import evened
+from hannan.numerics.lp.matrix import Pair, Solution
 
 
 def even_minimax(game: ZeroSumGame, tol: float, start: Pair | None) -> Search:

@@ -9,11 +9,11 @@ from scipy import sparse
 
 from hannan.base.arrays import Bools, Floats, Ints
 from hannan.base.limits import memory_limit
-from hannan.equilibria.lp.barrier import Iterate, barrier_path
 from hannan.equilibria.lp.normal_equations import NormalEquations
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.search import placed
 from hannan.equilibria.solvers.incentives import Incentives
+from hannan.numerics.lp.barrier import Iterate, barrier_path
+from hannan.numerics.lp.work import Work
 
 BYTES_PER_ENTRY = 60
 _ENTRIES_PER_STEP = 2 * 10**6

@@ -16,9 +16,9 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import require_memory
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.spreads import rounding_in, usual_spans
 from hannan.games.finite.table import Game, own_axis_last
+from hannan.numerics.lp.work import Work
 from hannan.numerics.outliers import Span
 
 if TYPE_CHECKING:

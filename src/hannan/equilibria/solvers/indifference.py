@@ -10,11 +10,11 @@ import numpy as np
 from scipy.linalg import lstsq
 
 from hannan.base.arrays import Bools, Floats, Ints
-from hannan.equilibria.lp.factors import factored
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Search, cleaned
 from hannan.games.finite.game import FiniteGame
+from hannan.numerics.lp.factors import factored
+from hannan.numerics.lp.work import Work
 
 _BATCH = 64  # profiles that a game's own rules evaluate between heartbeats
 _MOST_NEWTON_STEPS = 8

@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.factors import Factors, factored
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.search import Search
 from hannan.equilibria.solvers.indifference import Payoffs, indifferent, mended, payoffs_of
 from hannan.games.finite.game import FiniteGame
+from hannan.numerics.lp.factors import Factors, factored
+from hannan.numerics.lp.work import Work
 
 MOST_ACTIONS = 4000  # of all players together
 _ATTEMPTS, _MOST_STEPS, _MOST_CORRECTIONS = 6, 200_000, 8

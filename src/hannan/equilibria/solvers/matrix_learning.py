@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.work import Work
 from hannan.learners.algorithms.regret_matching import RegretMatching
 from hannan.learners.contract.bank import Bank
 from hannan.learners.contract.copies import Copies, learn, loss_of, strategy_of
 from hannan.learners.contract.setting import Setting
 from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.lp.work import Work
 from hannan.numerics.memory import aligned
 from hannan.numerics.vectors import add, least
 

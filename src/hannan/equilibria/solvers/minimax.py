@@ -9,7 +9,10 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import memory_limit
-from hannan.equilibria.lp.matrix import (
+from hannan.equilibria.mixture import product
+from hannan.equilibria.search import Candidate, Search, cleaned
+from hannan.games.finite.table import ZeroSumGame
+from hannan.numerics.lp.matrix import (
     FEW,
     SMALL,
     Matrix,
@@ -22,11 +25,8 @@ from hannan.equilibria.lp.matrix import (
     payoffs_in,
     polished,
 )
-from hannan.equilibria.lp.simplex import simplex_steps
-from hannan.equilibria.lp.work import Work
-from hannan.equilibria.mixture import product
-from hannan.equilibria.search import Candidate, Search, cleaned
-from hannan.games.finite.table import ZeroSumGame
+from hannan.numerics.lp.simplex import simplex_steps
+from hannan.numerics.lp.work import Work
 
 if TYPE_CHECKING:
     from collections.abc import Generator

@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 
-from hannan.equilibria.lp.matrix import Pair
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Problem, Search
 from hannan.equilibria.solvers import huge_payoffs
@@ -18,6 +17,7 @@ from hannan.equilibria.solvers.pure import best_pure_profile, pure_equilibrium
 from hannan.equilibria.solvers.race import race
 from hannan.equilibria.spreads import has_huge_payoffs
 from hannan.games.finite.table import Game, ZeroSumGame
+from hannan.numerics.lp.matrix import Pair
 
 _SMALL = 1000  # cells up to which a Nash equilibrium is always quick
 _HEAD_START, _HEAD_START_PER_CELL = 3e-3, 1e-7  # seconds: about a first step of the other methods

@@ -8,11 +8,11 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.equilibria.lp.lemke import Path
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Search
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import Game
+from hannan.numerics.lp.work import Work
 
 _NUDGES = 1e-9, 1e-11, 1e-7  # too small a nudge is lost in rounding, and too large changes the game
 _MOST_PATHS, _MOST_ARRIVALS = 500, 12

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from hannan.base.arrays import Floats
-from hannan.equilibria.lp.work import Work
+from hannan.numerics.lp.work import Work
 
 _PRODUCTS_PER_STEP = 2e9
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Bools, Floats
-from hannan.equilibria.lp.barrier import NewtonSolver, barrier_path, by_rows
-from hannan.equilibria.lp.cholesky import factor_by_qr, substituted
-from hannan.equilibria.lp.work import Work
+from hannan.numerics.lp.barrier import NewtonSolver, barrier_path, by_rows
+from hannan.numerics.lp.cholesky import factor_by_qr, substituted
+from hannan.numerics.lp.work import Work
 
 _ENOUGH = 2e-14  # an error that is only rounding
 _PATIENCE = 6  # steps without gain, once near the end

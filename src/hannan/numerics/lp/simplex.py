@@ -14,9 +14,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.work import Work, finished
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.lanes import load, store
+from hannan.numerics.lp.work import Work, finished
 from hannan.numerics.memory import WIDTH, aligned, part
 from hannan.numerics.packs import Pack, fused, if_below, larger, min_of, smaller, spread
 from hannan.numerics.streams import uniform

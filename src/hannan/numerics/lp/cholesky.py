@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.linalg import blas, lapack
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.work import Work
 from hannan.numerics.compiler import compiled
+from hannan.numerics.lp.work import Work
 
 Lines = Floats | sparse.csr_array
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import require_memory
-from hannan.equilibria.lp.matrix import (
+from hannan.numerics.lp.matrix import (
     SMALL,
     Matrix,
     Pair,
@@ -23,7 +23,7 @@ from hannan.equilibria.lp.matrix import (
     grow,
     polished,
 )
-from hannan.equilibria.lp.work import Work, finished
+from hannan.numerics.lp.work import Work, finished
 
 _EXACT = 1e-13  # a gap that is only rounding, as a share of the payoffs in play
 _CLOSE = 1e-11  # likewise, how far behind an action may seem and yet be tied
@@ -88,7 +88,7 @@ def evened(matrix: Matrix, found: Solution, tol: float) -> Work[Even]:
         entropy = 0.0 - float(weights @ np.log(weights))
         return Even(found.strategies, gap, entropy, entropy, found.method)
 
-    from hannan.equilibria.lp.entropy import most_entropy
+    from hannan.numerics.lp.entropy import most_entropy
 
     value = float(payoffs[0].max() - payoffs[1].max()) / 2
     row_threats = _threats(matrix, 0, tied[0], value, rounding + gap)

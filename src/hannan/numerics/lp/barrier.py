@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hannan.base.arrays import Floats
-from hannan.equilibria.lp.work import Work
+from hannan.numerics.lp.work import Work
 
 _MOST_STEPS = 150
 _EAGERNESS = 0.99  # the share of the way to the boundary that a step goes

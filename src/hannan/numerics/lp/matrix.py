@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.equilibria.lp.simplex import simplex_steps
-from hannan.equilibria.lp.work import Work
+from hannan.numerics.lp.simplex import simplex_steps
+from hannan.numerics.lp.work import Work
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -153,7 +153,7 @@ def equalized(block: Floats) -> Work[Pair | None]:
 
     Each weight is right to nearly its last digit, even a tiny one that offsets a huge payoff.
     """
-    from hannan.equilibria.lp.factors import factored
+    from hannan.numerics.lp.factors import factored
 
     n = len(block)
     sizes = np.abs(block)
