@@ -141,7 +141,7 @@ def banded_games(n, rng):
 
 
 def test_banded_and_cyclic_games_in_any_order_and_form(rng):
-    for matrix in banded_games(200, rng):
+    for matrix in banded_games(270, rng):
         value = oracles.game_value(matrix)
         for form in matrix, sparse.csr_array(matrix):
             found = hn.solve(hn.Game.zero_sum(form))

@@ -13,66 +13,46 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.equilibria.lp.interior import interior_solutions, value_bracket
-from hannan.numerics.compiler import compiled
-from hannan.numerics.lp.barrier import NewtonSolver, by_rows
+from hannan.numerics.lp.barrier import NewtonSolver
 from hannan.numerics.lp.matrix import Solution
 from hannan.numerics.lp.work import Work
 
 _MOST_PRODUCTS = 10**9  # in one factorization, which cannot be interrupted
-_NARROW = 6  # a band pays if it is this many times narrower than the matrix
-_DAMPING = 1e-13
-
-
-@compiled
-def _add_gram(band: Floats, starts: Ints, rows: Ints, values: Floats, weights: Floats) -> None:
-    """band[i, d] += entry (i + d, i) of G diag(weights) G', for G in sorted sparse columns."""
-    for j in range(len(weights)):
-        for first in range(starts[j], starts[j + 1]):
-            i, factor = rows[first], weights[j] * values[first]
-            for second in range(first, starts[j + 1]):
-                band[i, rows[second] - i] += factor * values[second]
+_NARROW = 8  # a band pays if it is this many times narrower than the matrix
 
 
 class Banded:
-    """A sparse game with a range of 1, its rows reordered so that each column's are close.
+    """A sparse game with a range of 1, as the constraints that `interior_solutions` asks for.
 
-    As constraints it is scaled and shifted as `interior_solutions` asks.
+    Newton's equations are solved for both players' actions at once. Reducing them to one player's
+    would square their condition, and in a game of value 0 that costs the ninth digit.
     """
 
     def __init__(self, payoffs: sparse.csr_array) -> None:
-        m, n = payoffs.shape
-        by_column = payoffs.tocsc()
-        neighbors = np.concatenate([payoffs.indices + m, by_column.indices])
-        starts = np.concatenate([payoffs.indptr, payoffs.nnz + by_column.indptr[1:]])
-        graph = sparse.csr_array((np.ones(len(neighbors)), neighbors, starts), (m + n, m + n))
-        order = reverse_cuthill_mckee(graph, symmetric_mode=True)
-        self._order = order[order < m]
+        m, n = self._shape = payoffs.shape
         low, self._room = value_bracket(payoffs)
-        self._g = payoffs[self._order].tocsc()
-        self._g.data /= self._room
-        self._shift = 1 - low / self._room
-        self._turned = self._g.T
-        self._starts, self._rows = self._g.indptr.astype(np.int64), self._g.indices.astype(np.int64)
-        used = np.flatnonzero(np.diff(self._starts))
-        reaches = self._rows[self._starts[used + 1] - 1] - self._rows[self._starts[used]]
-        self._width = 1 + int(reaches.max(initial=0))
+        self._g, self._shift = payoffs / self._room, 1 - low / self._room
+        self._turned = self._g.T.tocsr()
+        # A graph of the columns and then the rows, with an edge each way for each payoff.
+        neighbors = np.concatenate([self._turned.indices + n, self._g.indices])
+        starts = np.concatenate([self._turned.indptr, payoffs.nnz + self._g.indptr[1:]])
+        self._entries = np.concatenate([self._turned.data, self._g.data])
+        graph = sparse.csr_array((self._entries, neighbors, starts), (n + m, n + m))
+        self._order = reverse_cuthill_mckee(graph, symmetric_mode=True).astype(np.int64)
+        self._places = np.argsort(self._order)
+        self._ends = np.repeat(self._places, np.diff(starts)), self._places[neighbors]
+        self._width = int((self._ends[0] - self._ends[1]).max(initial=0))
 
     @property
     def is_narrow(self) -> bool:
-        shape = self._g.shape
-        return _NARROW * self._width <= min(shape) and max(shape) * self._width**2 < _MOST_PRODUCTS
+        products = 2 * len(self._order) * self._width**2
+        return _NARROW * self._width <= 2 * min(self._shape) and products < _MOST_PRODUCTS
 
     def solutions(self) -> Iterator[Solution | None]:
         """Uniform play, which solves many cyclic games, and then each step's mixtures."""
-        m, n = self._g.shape
-        for found in interior_solutions(self, (m, n), self._room):
-            if found is not None:
-                x = np.empty(m)
-                x[self._order] = found.strategies[0]
-                found = found._replace(strategies=(x, found.strategies[1]))
-            yield found
+        return interior_solutions(self, self._shape, self._room)
 
     def times(self, p: Floats) -> Floats:
         return self._g @ p + self._shift * p.sum()
@@ -82,28 +62,32 @@ class Banded:
 
     def newton(self, stiff: Floats, soft: Floats) -> Work[NewtonSolver | None]:
         yield None
-        give, band = 1 / stiff, np.zeros((len(soft), self._width))
-        _add_gram(band, self._starts, self._rows, self._g.data, give)
-        band[:, 0] = (band[:, 0] + soft) * (1 + _DAMPING)
-        factor, failed = lapack.dpbtrf(band.T, lower=1, overwrite_ab=1)
+        n, width, order = len(stiff), self._width, self._order
+        diagonal = np.concatenate([stiff, -soft])[order]
+        scales = np.abs(diagonal) ** -0.5
+        band = np.zeros((len(order), 3 * width + 1))  # LAPACK's form, with room for row swaps
+        band[:, 2 * width] = np.sign(diagonal)
+        i, j = self._ends
+        band[j, 2 * width + i - j] = self._entries * scales[i] * scales[j]
+        factors, swaps, failed = lapack.dgbtrf(band.T, width, width, overwrite_ab=1)
         if failed:
             return None
 
-        # The shift adds border' coupling border to the band, which Woodbury's formula allows for.
-        border, shift = np.array([self._g @ give, np.ones(len(soft))]), self._shift
-        coupling = np.array([[0.0, shift], [shift, shift**2 * give.sum()]])
-        responses = lapack.dpbtrs(factor, border.T, lower=1)[0]
-        _, _, feedback, failed = lapack.dgesv(np.eye(2) + coupling @ border @ responses, coupling)
+        def without_shift(sides: Floats) -> Floats:
+            return scales * lapack.dgbtrs(factors, width, width, (scales * sides).T, swaps)[0].T
+
+        # The shift joins each player's total weight to all of the other's equations. That is a
+        # change of rank 2, which Woodbury's formula allows for.
+        totals = np.array([order < n, order >= n], float)
+        responses = without_shift(self._shift * totals[::-1])
+        _, _, feedback, failed = lapack.dgesv(np.eye(2) + totals @ responses.T, np.eye(2))
         if failed:
             return None
 
-        def roughly(side: Floats) -> Floats:
-            unshifted = lapack.dpbtrs(factor, side, lower=1)[0]
-            return unshifted - responses @ (feedback @ (border @ unshifted))
+        def solve(first: Floats, second: Floats, _: float) -> Work[tuple[Floats, Floats]]:
+            yield None
+            move = without_shift(np.concatenate([first, second])[order])
+            move = (move - feedback @ (totals @ move) @ responses)[self._places]
+            return move[:n], move[n:]
 
-        def invert(side: Floats) -> Floats:
-            # If the value is 0 the band becomes singular, and the formula needs a second pass.
-            first = roughly(side)
-            return first + roughly(side - self.times(give * self.weighed(first)) - soft * first)
-
-        return by_rows(self, stiff, invert)
+        return solve

@@ -16,7 +16,7 @@ from hannan.numerics.lp.barrier import Constraints, barrier_path
 from hannan.numerics.lp.matrix import Solution
 
 _STALLED = 1e-15  # a duality gap that is all rounding
-_LOST = 1000  # a true gap this many times what it should be shows that rounding has won
+_PATIENCE, _LATE = 2, 1e-5  # steps without gain, below a gap, that show rounding has won
 
 
 def value_bracket(payoffs: Floats | sparse.csr_array) -> tuple[float, float]:
@@ -29,19 +29,25 @@ def value_bracket(payoffs: Floats | sparse.csr_array) -> tuple[float, float]:
 def interior_solutions(
     b: Constraints, shape: tuple[int, int], unit: float
 ) -> Iterator[Solution | None]:
-    """Each step's mixtures, from uniform ones on. `unit` is what 1 in B is worth in the game."""
+    """The best mixtures after each step. `unit` is what 1 in B is worth in the game."""
     m, n = shape
     start = np.full(n, 1 / (3 * n)), np.ones(m)
-    least_gap = np.inf
+    best_x, best_y = np.full(m, 1 / m), np.full(n, 1 / n)
+    floor, ceiling, idle = -np.inf, np.inf, 0
     for iterate in barrier_path(b, np.ones(m), np.full(n, -1.0), 0.0, start):
         if iterate is None:
             yield None
             continue
+        # Each player's guarantee stands alone, and rounding may spoil them at different steps.
         x, y = iterate.multipliers / iterate.multipliers.sum(), iterate.p / iterate.p.sum()
-        gap = float(b.times(y).max() - b.weighed(x).min())
-        yield Solution((x, y), unit * gap, "interior point")
-        least_gap = min(least_gap, gap)
-        if iterate.slackness < max(_STALLED, least_gap / _LOST) or gap > _LOST * least_gap:
+        least, most = float(b.weighed(x).min()), float(b.times(y).max())
+        idle = 0 if least > floor or most < ceiling else idle + 1
+        if least > floor:
+            best_x, floor = x, least
+        if most < ceiling:
+            best_y, ceiling = y, most
+        yield Solution((best_x, best_y), unit * (ceiling - floor), "interior point")
+        if iterate.slackness < _STALLED or (idle >= _PATIENCE and ceiling - floor < _LATE):
             return
 
 

@@ -185,7 +185,7 @@ class Learning:
     """
 
     def __init__(self, losses: Sequence[Losses], shape: Sequence[int], cost: int) -> None:
-        self._banks = [Bank(_LEARNER.program(Setting(n)), n) for n in shape]
+        self._banks = [Bank(_LEARNER.prepared(Setting(n, reduced=True)), n) for n in shape]
         self._sides = list(map(_side, losses, self._banks, reversed(shape)))
         self.cost, self.rounds, self.gap = cost, 0, np.inf
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
     from scipy.sparse import csr_array
 
+_SMALL_IF_SPARSE = 260**2  # cells; sparse games have large supports, so shrinking them pays later
 _MEDIUM = 1300**2  # cells up to which the simplex method is tried before the interior-point one
 _LARGE = 600**2  # cells from which HiGHS can win
 _THIN = 10  # entries for each action, up to which HiGHS beats dense methods on a large support
@@ -66,7 +67,9 @@ def solutions(matrix: Matrix, tol: float, start: Pair | None) -> Solutions:
     sparse = None
     if matrix.cells > SMALL and min(m, n) > 1:
         sparse = yield from matrix.thinned()
-        if sparse is not None and sparse.nnz <= _MOST_ORDERED:
+        if sparse is not None and matrix.cells <= _SMALL_IF_SPARSE:
+            yield (yield from by_simplex(matrix.block(), tol, None))
+        elif sparse is not None and sparse.nnz <= _MOST_ORDERED:
             yield from _on_band(sparse, tol)
         yield from _on_working_sets(matrix, sparse, tol, start)
     if _fits(m, n) and (matrix.cells <= _MEDIUM or min(m, n) == 1):
@@ -171,10 +174,9 @@ def _by_newton(block: Floats, tol: float) -> Work[Solution]:
 
     best = None
     for found in dense_solutions(block):
-        if found is not None and (best is None or found.gap < best.gap):
-            best = found
-            if best.gap <= tol / 2:
-                break
+        best = found or best
+        if best is not None and best.gap <= tol / 2:
+            break
         yield None
     assert best is not None
     strategies = _without_dust(best)

@@ -79,17 +79,6 @@ def barrier_path(
             return
 
 
-def by_rows(a: Constraints, stiff: Floats, invert: Callable[[Floats], Floats]) -> NewtonSolver:
-    """An exact solver, from what inverts  A diag(1 / stiff) A' + diag(soft)."""
-
-    def solve(first: Floats, second: Floats, _: float) -> Work[tuple[Floats, Floats]]:
-        yield None
-        dy = invert(a.times(first / stiff) - second)
-        return (first - a.weighed(dy)) / stiff, dy
-
-    return solve
-
-
 def _reach(x: Floats, dx: Floats) -> float:
     """How far `x` can go along `dx` and stay positive."""
     return 1 / max(float((-dx / x).max()), 1e-9)

@@ -8,13 +8,12 @@ distribution has more entropy than log sum(exp(-G'y)).
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Bools, Floats
-from hannan.numerics.lp.barrier import NewtonSolver, barrier_path, by_rows
+from hannan.numerics.lp.barrier import NewtonSolver, barrier_path
 from hannan.numerics.lp.cholesky import factor_by_qr, substituted
 from hannan.numerics.lp.work import Work
 
@@ -92,7 +91,13 @@ class _Cone:
 
     def newton(self, stiff: Floats, soft: Floats) -> Work[NewtonSolver]:
         factor = yield from factor_by_qr(self._g.T, 1 / stiff, soft)
-        return by_rows(self, stiff, partial(substituted, factor))
+
+        def solve(first: Floats, second: Floats, _: float) -> Work[tuple[Floats, Floats]]:
+            yield None
+            dy = substituted(factor, self.times(first / stiff) - second)
+            return (first - self.weighed(dy)) / stiff, dy
+
+        return solve
 
 
 def _on_constraints(g: Floats) -> Work[Spread]:
