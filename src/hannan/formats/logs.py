@@ -68,10 +68,6 @@ def read_log(
     return kind.from_array(played, rounds, by)
 
 
-def actions_in(game: AnyGame, log: object, by: str | None) -> Ints | Floats:
-    return read_log(game, log, by=by)
-
-
 def _whole(values: Floats) -> Ints | Floats:
     small = np.abs(values).max(initial=0) < 2**53
     return values.astype(np.int64) if small and (values == values.round()).all() else values
