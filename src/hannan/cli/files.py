@@ -42,7 +42,7 @@ class TableFile(OutputFile):
     """An output whose suffix names a format of table."""
 
     def check(self) -> None:
-        from hannan.formats.rows import table_format
+        from hannan.base.suffixes import table_format
 
         super().check()
         table_format(as_path(self))
@@ -52,7 +52,7 @@ class FigureFile(OutputFile):
     """An output whose suffix names a format of figure."""
 
     def check(self) -> None:
-        from hannan.plots.figures import figure_format
+        from hannan.base.suffixes import figure_format
 
         super().check()
         figure_format(as_path(self))

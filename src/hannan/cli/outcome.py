@@ -54,7 +54,15 @@ class Message(Printable):
         return self.facts
 
 
-def write_history(result: hn.Run | hn.Audit | hn.Fit, options: Namespace) -> None:
+class History(Protocol):
+    """A result with a table and a figure."""
+
+    def to_frame(self) -> object: ...
+
+    def plot(self, path: str, /) -> object: ...
+
+
+def write_history(result: History, options: Namespace) -> None:
     """Write the table of `--output` and the figure of `--plot`, where they are asked for."""
     if options.output:
         hn.write_table(result.to_frame(), options.output)

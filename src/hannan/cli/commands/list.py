@@ -6,6 +6,7 @@ import inspect
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping
 
+import hannan as hn
 from hannan.base.reports import Report, Table
 from hannan.cli.outcome import Message, Outcome
 
@@ -17,10 +18,7 @@ def add_options(command: ArgumentParser) -> None:
 
 
 def run(_: Namespace) -> Outcome:
-    from hannan.formats.interop import built_in_games
-    from hannan.learners.catalog import built_in_learners
-
-    games, learners = built_in_games(), built_in_learners()
+    games, learners = hn.built_in_games(), hn.built_in_learners()
     parts: Report = [
         _table("game", games),
         _table("learner", learners),
