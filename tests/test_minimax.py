@@ -82,6 +82,13 @@ def test_copies_and_near_copies(noise, rng):
             solved_evenly(matrix + noise * rng.normal(size=matrix.shape))
 
 
+def test_ties_that_are_partly_broken_in_the_eighth_digit(rng):
+    for _ in range(100):
+        matrix = with_copies(rng.integers(3, size=(8, 9)), rng)
+        nudges = rng.choice([-1e-8, 0, 1e-8], matrix.shape, p=[0.1, 0.8, 0.1])
+        solved_evenly(with_copies(matrix + nudges, rng))
+
+
 def test_copies_share_their_weight_whatever_the_units_and_order(rng):
     base = antisymmetric(rng.integers(-9, 10, (9, 9))) + 0.1 * antisymmetric(rng.random((9, 9)))
     agents = rng.permutation(np.r_[:9, :9, 4])
@@ -91,7 +98,7 @@ def test_copies_share_their_weight_whatever_the_units_and_order(rng):
         assert_allclose(solved_evenly(matrix).strategies, [expected] * 2, atol=1e-7)
 
 
-@pytest.mark.parametrize("huge", [-1e6, 1e6])
+@pytest.mark.parametrize("huge", [-1e6, 1e6, -1e9, 1e12])
 @pytest.mark.parametrize("goal", [None, "entropy"])
 def test_one_huge_cell(huge, goal, rng):
     for case in range(20):

@@ -88,6 +88,14 @@ def test_one_huge_cell(shape, rng):
         assert_finds(nash.nash(hn.Game(tables), None), tables, tol=1e-8)
 
 
+@pytest.mark.parametrize("huge", [-1e12, -1e9, 1e9])
+def test_a_huge_cell_or_action_costs_little_accuracy(huge, rng):
+    for place in np.s_[2, 3], np.s_[1], np.s_[:, 4]:
+        tables = covariant((6, 5), -0.9, rng)
+        tables[0][place] = huge
+        assert gains(tables, hn.solve(hn.Game(tables)).strategies).max() < 1e-4
+
+
 @pytest.mark.parametrize("rule", ["first", "second", "all-pay"])
 def test_auctions(rule):
     game = hn.games.auction([1, 0.7], np.linspace(0, 1, 41), rule)

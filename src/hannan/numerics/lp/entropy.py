@@ -14,11 +14,15 @@ import numpy as np
 
 from hannan.base.arrays import Bools, Floats
 from hannan.numerics.lp.barrier import NewtonSolver, barrier_path
-from hannan.numerics.lp.cholesky import factor_by_qr, substituted
+from hannan.numerics.lp.cholesky import cholesky, factor_by_qr, substituted, weighted_gram
 from hannan.numerics.lp.work import Work
 
 _ENOUGH = 2e-14  # an error that is only rounding
 _PATIENCE = 6  # steps without gain, once near the end
+_BLURRED = 1e-9  # a pivot this small beside its diagonal entry has lost too many digits
+_FEW = 64  # constraints, up to which QR costs no more than Cholesky's method
+_MOST_PASSES = 4
+_HUGE, _HOPELESS = 100.0, 1e16  # changes in multipliers that need, and that defy, a further pass
 _DUST = 1e-10  # weights that are on their way to zero
 
 
@@ -78,10 +82,10 @@ def _judged(g: Floats, weights: Floats, bound: float) -> Spread:
 
 
 class _Cone:
-    """G, with Newton's equations always by rows and by QR: the last digits decide the support."""
+    """G, with Newton's equations by rows, and at last by QR: those digits decide the support."""
 
     def __init__(self, g: Floats) -> None:
-        self._g = g
+        self._g, self._needs_qr = g, len(g) <= _FEW
 
     def times(self, p: Floats) -> Floats:
         return self._g @ p
@@ -89,18 +93,37 @@ class _Cone:
     def weighed(self, multipliers: Floats) -> Floats:
         return multipliers @ self._g
 
+    def _factored(self, weights: Floats, soft: Floats) -> Work[Floats]:
+        if not self._needs_qr:
+            gram = yield from weighted_gram(self._g.T, weights, np.arange(len(soft)))
+            diagonal = gram.diagonal() + soft
+            np.fill_diagonal(gram, diagonal)
+            factor = yield from cholesky(gram)
+            if factor is not None and (factor.diagonal() ** 2 > _BLURRED * diagonal).all():
+                return factor
+            self._needs_qr = True
+        return (yield from factor_by_qr(self._g.T, weights, soft))
+
     def newton(self, stiff: Floats, soft: Floats) -> Work[NewtonSolver]:
-        factor = yield from factor_by_qr(self._g.T, 1 / stiff, soft)
+        factor = yield from self._factored(1 / stiff, soft)
 
         def solve(first: Floats, second: Floats, _: float) -> Work[tuple[Floats, Floats]]:
             yield None
-            dy = substituted(factor, self.times(first / stiff) - second)
-            return (first - self.weighed(dy)) / stiff, dy
+            dp, dy = first / stiff, np.zeros(len(soft))
+            # Huge multipliers leave rounding in the weights, which a further pass takes out.
+            for _pass in range(_MOST_PASSES):
+                change = substituted(factor, self.times(dp) - soft * dy - second)
+                dp -= self.weighed(change) / stiff
+                dy += change
+                if not _HUGE < np.abs(change).max() < _HOPELESS:
+                    break
+            return dp, dy
 
         return solve
 
 
 def _on_constraints(g: Floats) -> Work[Spread]:
+    """The best distribution and the least bound along the barrier path."""
     m, n = g.shape
     bound = math.log(n)
     best, idle = _judged(g, np.ones(n), bound), 0
