@@ -94,6 +94,15 @@ def mean_of(rows, job, peer, target):
     )
 
 
+def banded_rows():
+    for family in BANDED:
+        for n in 300, 2000:
+            x = family(n, np.random.default_rng(n))
+            x = csr_array(x - np.median(x))
+            theirs = min(once(partial(highs, x, method, 1)) for method in METHODS.values())
+            yield Row(f"Minimax, sparse {n} x {n}, {family.__name__}", ours(x), "HiGHS", theirs, 1)
+
+
 def rows():
     games = {
         n: {f.__name__: np.array(f(n, np.random.default_rng(n))) for f in MATRICES}
@@ -117,13 +126,7 @@ def rows():
         yield from (large[-1], rough[-1])
     yield mean_of(large, "Minimax, 1000 x 1000, mean", "fastest of three", 10)
     yield mean_of(rough, "Minimax to 1e-4, 1000 x 1000, mean", "NumPy RM+", 4)
-    for family in BANDED:
-        for n in 300, 2000:
-            x = family(n, np.random.default_rng(n))
-            theirs = min(
-                once(partial(highs, csr_array(x), method, 1)) for method in METHODS.values()
-            )
-            yield Row(f"Minimax, {n} x {n}, {family.__name__}", ours(x), "HiGHS, sparse", theirs, 1)
+    yield from banded_rows()
     tracemalloc.start()
     matrix = np.random.default_rng(0).random((10_000, 10_000))
     seconds = once(lambda: hn.solve(hn.Game.zero_sum(matrix), tol=1e-4))

@@ -108,6 +108,23 @@ def test_one_huge_cell(huge, goal, rng):
         assert gap(matrix, found.strategies) < 1e-5
 
 
+def test_a_huge_cell_hides_no_optimal_strategy():
+    matrix = np.array(
+        [[2, 2, 0, 0, 0], [0, 2, 2, 2, 1], [1, 0, 1, 0, 2], [1, 1, 1, 2, 1], [2, 2, -1e6, 0, 1]]
+    )
+    x, y = solved_evenly(matrix).strategies
+    assert_allclose(x, [0.25, 0.25, 0.25, 0.25, 0], atol=1e-5)
+    assert_allclose(y, [0.5, 0, 0.5, 0, 0], atol=1e-5)
+
+
+def test_rounding_in_other_units_hides_no_optimal_strategy(rng):
+    for _ in range(40):
+        matrix = rng.integers(3, size=(7, 6)).astype(float)
+        entropy = solved_evenly(matrix).objective
+        for moved in 0.1 * matrix + 0.3, 0.1 * matrix + 1000, 0.7 * matrix - 1e4:
+            assert solved_evenly(moved).objective == pytest.approx(entropy, abs=1e-6)
+
+
 def test_real_tables_match_published_nash_averages(corpus):
     margins = pd.read_csv(corpus / "ranking/rrps.csv", index_col=0).to_numpy()
     expected = pd.read_csv(corpus / "ranking/rrps_expected.csv")
@@ -130,9 +147,9 @@ def test_the_array_core_on_a_large_table_and_from_a_start(rng):
 
 def test_work_in_steps_gives_the_same_answer(rng, monkeypatch):
     matrix = rng.normal(size=(90, 90))
-    whole = simplex.simplex(matrix)
+    whole = finished(simplex.simplex_steps(matrix))
     monkeypatch.setattr(simplex, "_CELLS_PER_STEP", 0)
-    assert_allclose(simplex.simplex(matrix), whole, rtol=0)
+    assert_allclose(finished(simplex.simplex_steps(matrix)), whole, rtol=0)
     monkeypatch.setattr(factors, "_PRODUCTS_PER_STEP", 0)
     factored = finished(factors.factored(matrix.copy()))
     assert_allclose(factored.solve(matrix[0]), np.linalg.solve(matrix, matrix[0]))

@@ -105,7 +105,7 @@ def test_auctions(rule):
 
 def test_the_logit_path_needs_no_table():
     game = hn.games.auction([1, 0.9, 0.7], np.linspace(0, 1, 6), "all-pay")
-    assert_finds(logit.logit_path(game, None), game.payoffs)
+    assert_finds(logit.logit_path(game), game.payoffs)
 
 
 def test_a_start_is_mended_after_a_small_change(rng):

@@ -78,11 +78,13 @@ class NormalEquations:
         heavy_rows, heavy_columns = _heavy(row_diagonal, soft), _heavy(column_diagonal, stiff)
         by_rows = len(heavy_rows) <= len(heavy_columns)
         if by_rows:
-            parts = self._columns, self.weighed, self.times
-            side = _Side(*parts, soft, stiff, row_diagonal, heavy_rows)
+            side = _Side(
+                self._columns, self.weighed, self.times, soft, stiff, row_diagonal, heavy_rows
+            )
         else:
-            parts = self._rows, self.times, self.weighed
-            side = _Side(*parts, stiff, soft, column_diagonal, heavy_columns)
+            side = _Side(
+                self._rows, self.times, self.weighed, stiff, soft, column_diagonal, heavy_columns
+            )
         factor = yield from _heavy_factor(side)
         if factor is None:
             return None

@@ -16,7 +16,7 @@ from hannan.games.finite.game import FiniteGame
 from hannan.numerics.lp.factors import factored
 from hannan.numerics.lp.work import Work
 
-_BATCH = 64  # profiles that a game's own rules evaluate between heartbeats
+_PAYOFFS_PER_STEP = 20_000  # that a game's own rules compute between heartbeats
 _MOST_NEWTON_STEPS = 8
 _SAMPLES, _STAKES_IN_A_SPAN = 16, 20
 _MOST_FOR_LEAST_SQUARES = 600  # unknowns; it copes with ties, but cannot be interrupted
@@ -75,11 +75,12 @@ class Payoffs:
     def slopes(self, p: Floats, actions: Ints) -> Work[Floats]:
         """Entry (j, i) is what i pays if `actions[j]` is played for sure; 0 for the same owner."""
         slopes = np.empty((len(actions), len(p)))
-        for first in range(0, len(actions), _BATCH):
-            batch = actions[first : first + _BATCH, None]
+        height = 1 + _PAYOFFS_PER_STEP // len(p)
+        for first in range(0, len(actions), height):
+            batch = actions[first : first + height, None]
             same_owner = self.owner[batch] == self.owner
             profiles = np.where(same_owner, batch == np.arange(len(p)), p)
-            slopes[first : first + _BATCH] = np.where(same_owner, 0.0, self._at_each(profiles))
+            slopes[first : first + height] = np.where(same_owner, 0.0, self._at_each(profiles))
             yield None
         return slopes
 

@@ -7,19 +7,17 @@ A random prior makes it generic, so it never forks, and its end is a Nash equili
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.equilibria.search import Search
-from hannan.equilibria.solvers.indifference import Payoffs, indifferent, mended, payoffs_of
+from hannan.equilibria.solvers.indifference import Payoffs, indifferent, payoffs_of
 from hannan.games.finite.game import FiniteGame
 from hannan.numerics.lp.factors import Factors, factored
 from hannan.numerics.lp.work import Work
 
-MOST_ACTIONS = 4000  # of all players together
 _ATTEMPTS, _MOST_STEPS, _MOST_CORRECTIONS = 6, 200_000, 8
 _MOST_PRECISION = 1e14  # past this, rounding decides between actions
 _NEGLIGIBLE = 1e-5  # an action's effect on others' logits, below which Newton's method ignores it
@@ -176,13 +174,11 @@ class _Path:
         yield self.payoffs.candidate(p, "logit path")
 
 
-def logit_path(game: FiniteGame, start: Sequence[Floats] | None) -> Search:
-    """Try Newton's method from the start, and then paths from ever more scattered priors."""
+def logit_path(game: FiniteGame) -> Search:
+    """Paths from ever more scattered priors."""
     yield None
     payoffs, rng = payoffs_of(game), np.random.default_rng(0)
     yield None
-    if start is not None:
-        yield from mended(game, start)
     for attempt in range(_ATTEMPTS):
         prior = rng.normal(scale=1.0 if attempt else 0.1, size=len(payoffs.owner))
         yield from _Path(payoffs, prior, care=0.6**attempt).follow()

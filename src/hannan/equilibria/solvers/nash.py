@@ -71,4 +71,4 @@ def _logit_path(game: FiniteGame) -> Search:
     if sum(game.shape) <= _MOST_ACTIONS:
         from hannan.equilibria.solvers.logit import logit_path
 
-        yield from logit_path(game, None)
+        yield from logit_path(game)

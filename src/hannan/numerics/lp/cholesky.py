@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -11,7 +13,7 @@ from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled
 from hannan.numerics.lp.work import Work
 
-Lines = Floats | sparse.csr_array
+Lines: TypeAlias = Floats | sparse.csr_array
 
 _PRODUCTS_PER_STEP = 4 * 10**9
 _SCATTERED_PER_STEP = 10**8

@@ -90,12 +90,16 @@ def evened(matrix: Matrix, found: Solution, tol: float) -> Work[Even]:
 
     from hannan.numerics.lp.entropy import most_entropy
 
-    value = float(payoffs[0].max() - payoffs[1].max()) / 2
-    row_threats = _threats(matrix, 0, tied[0], value, rounding + gap)
+    # The value is known only within a bracket. Asking each player for its easy end, less what the
+    # payoffs' own rounding may cost her, loses no optimal strategy.
+    leeway = min(_ROUNDING * (stakes + matrix.offset), rounding)
+    floor, ceiling = -float(payoffs[1].max()) - leeway, float(payoffs[0].max()) + leeway
+    noise = rounding + leeway + gap
+    row_threats = _threats(matrix, 0, tied[0], floor, noise)
     rows = yield from most_entropy(row_threats, found.strategies[0][tied[0]])
-    column_threats = _threats(matrix, 1, tied[1], value, rounding + gap)
+    column_threats = _threats(matrix, 1, tied[1], ceiling, noise)
     columns = rows
-    if not _are_alike(row_threats, column_threats, rounding + gap):  # as in a symmetric game
+    if not _are_alike(row_threats, column_threats, noise):  # they are, in a symmetric game
         columns = yield from most_entropy(column_threats, found.strategies[1][tied[1]])
     strategies = matrix.widened((rows.p, columns.p), tied)
     gap = gap_of(matrix.payoffs(strategies))

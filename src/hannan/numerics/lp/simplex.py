@@ -16,7 +16,7 @@ import numpy as np
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.lanes import load, store
-from hannan.numerics.lp.work import Work, finished
+from hannan.numerics.lp.work import Work
 from hannan.numerics.memory import WIDTH, aligned, part
 from hannan.numerics.packs import Pack, fused, if_below, larger, min_of, smaller, spread
 from hannan.numerics.streams import uniform
@@ -226,8 +226,3 @@ def simplex_steps(
         phase = _advance(tableau, labels, m, work, mixtures, phase, min(left, stride))
         left -= stride
     return mixtures[:m].copy(), mixtures[m:].copy()
-
-
-def simplex(matrix: Floats) -> tuple[Floats, Floats]:
-    """`simplex_steps`, without pausing."""
-    return finished(simplex_steps(matrix))
