@@ -45,7 +45,7 @@ class TreeCheck(Check):
     @classmethod
     def _read(cls, game: AnyGame, given: object) -> Self:
         known = cast(ExtensiveGame, game)
-        known.form  # noqa: B018 (imperfect recall is refused first)
+        known.require_recall()
         return cls(game, read_play(known, given))
 
     def _carried_to(self, game: AnyGame) -> Check | None:

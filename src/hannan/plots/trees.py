@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,7 +23,7 @@ _BEHIND_TEXT = {"facecolor": "white", "edgecolor": "none", "pad": 0.6, "alpha": 
 
 
 def draw_tree(tree: Tree, path: Destination = None) -> Figure:
-    """Draw a small tree, with each information set joined by dashes. `tree.plot()` does the same."""
+    """Draw a small tree, with dashes joining each information set, as `tree.plot()` does."""
     if not isinstance(tree, Tree):
         raise InputError(f"{brief(tree)} is not a tree")
     return _drawn(tree, np.ones(len(tree.nodes.chances)), path)
@@ -91,7 +92,7 @@ def _draw_nodes(axes: Axes, tree: Tree, x: Floats, y: Floats) -> None:
         dashes["connectionstyle"] = "arc3,rad=0.15"
         for index in sets:
             points = np.column_stack([x, y])[nodes.sets == index]
-            for start, end in zip(points, points[1:], strict=False):
+            for start, end in pairwise(points):
                 axes.annotate("", start, end, arrowprops=dashes)
 
 

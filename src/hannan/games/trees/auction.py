@@ -15,8 +15,8 @@ from hannan.base.limits import require_memory
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.games.kinds import made_by, player_names
 from hannan.games.trees.bidders import RULES, Bidders
-from hannan.games.trees.extensive import Actions, ExtensiveGame, Key, Roles, keys_of, shown
-from hannan.games.trees.form import SequenceForm
+from hannan.games.trees.extensive import Actions, ExtensiveGame, Key, keys_of, shown
+from hannan.games.trees.form import Quotient, SequenceForm
 from hannan.games.trees.sequences import Sequences, as_indices
 
 _TITLES = {"first": "First-price", "second": "Second-price", "all-pay": "All-pay"}
@@ -147,7 +147,7 @@ class PrivateAuction(ExtensiveGame):
         return self._form_of(range(len(self.values)), [1] * len(self.values))
 
     @cached_property
-    def roles(self) -> Roles:
+    def quotient(self) -> Quotient:
         """Bidders who are alike bid alike."""
         firsts: dict[bytes, int] = {}
         alike = [
@@ -155,7 +155,10 @@ class PrivateAuction(ExtensiveGame):
             for k, (values, chances) in enumerate(zip(self.values, self.probabilities, strict=True))
         ]
         leaders, of_player, counts = np.unique(alike, return_inverse=True, return_counts=True)
-        return Roles(self._form_of(leaders.tolist(), counts.tolist()), of_player.tolist())
+        whole, small = self.form, self._form_of(leaders.tolist(), counts.tolist())
+        shifts = np.repeat(small.roots[of_player] - whole.roots, np.diff(whole.sequences.roots))
+        images = np.arange(whole.size) + shifts
+        return Quotient(whole, small, images, np.ones(whole.size), whole.actions)
 
     def _form_of(self, bidders: Sequence[int], counts: Sequence[int]) -> SequenceForm:
         n, sizes = len(self.bids), [len(self.values[k]) for k in bidders]

@@ -56,6 +56,10 @@ class Bidders(NamedTuple):
         """About how many steps all bidders' values take."""
         return len(self.bids) * (len(self.worths) + len(self.counts) ** 2 * len(self.lots))
 
+    def unknowns(self, sequences: int) -> int:
+        """How many unknowns Newton's method may have to solve for all at once."""
+        return 3 * len(self.counts) * len(self.bids)
+
     def slopes(self, plans: Floats) -> list[sparray]:
         """The derivative of the values in the plans, as matrices to be multiplied."""
         from scipy.sparse import csr_array, hstack

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,20 +13,13 @@ from hannan.base.errors import InputError
 from hannan.base.reports import MOST_ROWS, Printable, Report, Table, number
 from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame
-from hannan.games.trees.form import SequenceForm
+from hannan.games.trees.form import Quotient, SequenceForm
 from hannan.games.trees.reduction import reduced_table
 
 Key = str | int | float
 Actions = tuple[str, ...]
 
 _DUST = 1e-7  # probabilities below this are not listed
-
-
-class Roles(NamedTuple):
-    """A game in which players who are alike play as one, and the role of each player."""
-
-    form: SequenceForm
-    of_player: Sequence[int]
 
 
 class ExtensiveGame(AnyGame):
@@ -65,9 +58,12 @@ class ExtensiveGame(AnyGame):
         raise NotImplementedError
 
     @property
-    def roles(self) -> Roles:
-        """The form in which to look for a Nash equilibrium."""
-        return Roles(self.form, range(len(self.players)))
+    def quotient(self) -> Quotient:
+        """The form with its symmetries taken out, in which to look for an equilibrium."""
+        raise NotImplementedError
+
+    def require_recall(self) -> None:
+        """Refuse a game in which some player forgets."""
 
     def reach(self, by_move: Sequence[Floats]) -> tuple[Floats, ...]:
         """For each player, the probability that independent play comes to each of her sets."""

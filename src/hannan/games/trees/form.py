@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba import types
@@ -17,6 +18,7 @@ from hannan.games.trees.sequences import (
     Sequences,
     best_payoffs,
     fill_behavior,
+    fill_best_behavior,
     fill_plans,
     realize,
 )
@@ -70,6 +72,13 @@ def _face(
     for i in range(len(behaviors)):
         realize(sequences, behaviors[i], plans[i])
         fill_all_values(payoffs, sequences, plans[i], workspace, values[i])
+
+
+@compiled
+def _fill_all_values(
+    payoffs: Payoffs, sequences: Sequences, plans: Floats, workspace: Floats, values: Floats
+) -> None:
+    fill_all_values(payoffs, sequences, plans, workspace, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +147,11 @@ class SequenceForm:
         fill_behavior(self.sequences, plans, behavior)
         return behavior
 
+    def values(self, plans: Floats) -> Floats:
+        values, workspace = np.empty(self.size), np.empty(self.payoffs.workspace)
+        _fill_all_values(self.payoffs, self.sequences, plans, workspace, values)
+        return values
+
     def face(self, behaviors: Floats) -> tuple[Floats, Floats]:
         """The plans and the values of a behavior, or of each of several."""
         rows = behaviors.reshape(-1, self.size)
@@ -150,6 +164,12 @@ class SequenceForm:
         best, totals = np.empty(self.players), values.copy()
         best_payoffs(self.sequences, totals, best)
         return best, totals
+
+    def best_behavior(self, values: Floats, preferred: Floats) -> Floats:
+        """Everyone's best response. Among equal actions it takes the most preferred."""
+        behavior = np.empty(self.size)
+        fill_best_behavior(self.sequences, self.best_responses(values)[1], preferred, behavior)
+        return behavior
 
     def relative_gap(self, behavior: Floats) -> float:
         """The most that any player gains by deviating, as a share of her range."""
@@ -167,6 +187,31 @@ class SequenceForm:
         for moves, probabilities in zip(self.moves, by_move, strict=True):
             behaviors[..., moves] = probabilities
         return behaviors
+
+
+class Quotient(NamedTuple):
+    """A smaller game whose equilibria give those of a whole one: what is alike is played alike.
+
+    Attributes:
+        images: For each sequence of `whole`, the one of `form` that stands for it.
+        shares: For each sequence of `whole`, its plan as a share of its image's.
+        chosen: The sequences of `whole` that end in a move which `form` still has to choose.
+    """
+
+    whole: SequenceForm
+    form: SequenceForm
+    images: Ints
+    shares: Floats
+    chosen: Ints
+
+    def lifted(self, plans: Floats) -> Floats:
+        """The behavior in the whole game."""
+        return self.whole.behavior(plans[self.images] * self.shares)
+
+    def lowered(self, behavior: Floats) -> Floats:
+        """The nearest to a behavior in the whole game."""
+        plans = self.whole.plans(behavior)[self.chosen]
+        return self.form.behavior(np.bincount(self.images[self.chosen], plans, self.form.size))
 
 
 def units_of(low: Floats, high: Floats) -> tuple[Floats, Floats]:

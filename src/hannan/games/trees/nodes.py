@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hannan.base.arrays import Bools, Floats, Ints
+from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import memory_limit, require_memory
 from hannan.numerics.compiler import compiled
 
@@ -113,20 +113,6 @@ def path_totals(links: Links, amounts: Floats) -> Floats:
 def _add_down(links: Links, amounts: Floats) -> None:
     for node in range(1, len(amounts)):
         amounts[node] += amounts[links.parents[node]]
-
-
-def latest_moves(links: Links, counted: Bools) -> Ints:
-    """For each node, the last of the counted moves on the way to it, or `NO_MOVE`."""
-    latest = np.full(len(links.parents), NO_MOVE)
-    _pass_down(links, counted, latest)
-    return latest
-
-
-@compiled
-def _pass_down(links: Links, counted: Bools, latest: Ints) -> None:
-    for node in range(1, len(latest)):
-        move = links.moves[node]
-        latest[node] = move if counted[move] else latest[links.parents[node]]
 
 
 def induced_backward(nodes: Nodes, links: Links) -> Floats:

@@ -31,10 +31,10 @@ def _number(rows: Ints, table: Ints, numbers: Ints, firsts: Ints) -> int:
     """`table` is a hash table of one more than each number, with 0 where it is free."""
     count, mask = 0, len(table) - 1
     for i in range(len(rows)):
-        digest = np.uint64(0)
+        digest = 0
         for column in range(rows.shape[1]):
-            digest = splitmix(digest, np.uint64(rows[i, column]))
-        place = np.int64(digest) & mask
+            digest = splitmix(digest, rows[i, column])
+        place = digest & mask
         while table[place] and not _are_equal(rows, i, firsts[table[place] - 1]):
             place = (place + 1) & mask
         if not table[place]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.games.trees.extensive import ExtensiveGame, Key
-from hannan.games.trees.sequences import fill_best_behavior
 
 
 def best_changes(game: ExtensiveGame, k: int, behavior: Floats, values: Floats) -> dict[Key, str]:
@@ -18,8 +17,7 @@ def best_changes(game: ExtensiveGame, k: int, behavior: Floats, values: Floats) 
     if not len(widths):
         return {}
     _, totals = form.best_responses(values)
-    best = np.empty(form.size)
-    fill_best_behavior(form.sequences, totals, behavior, best)
+    best = form.best_behavior(values, behavior)
 
     moves = form.moves[k]
     set_of_move = np.repeat(np.arange(len(widths)), widths)

@@ -15,7 +15,7 @@ from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.games.trees import folding
 from hannan.games.trees.builder import Labels
 from hannan.games.trees.extensive import Actions, ExtensiveGame, Key, keys_of, shown
-from hannan.games.trees.form import SequenceForm
+from hannan.games.trees.form import Quotient, SequenceForm
 from hannan.games.trees.nodes import (
     CHANCE,
     LEAF,
@@ -27,6 +27,7 @@ from hannan.games.trees.nodes import (
     reach,
 )
 from hannan.games.trees.rules import OwnRules
+from hannan.games.trees.symmetry import quotient_of
 from hannan.games.trees.walking import Walk
 
 if TYPE_CHECKING:
@@ -157,29 +158,36 @@ class Tree(ExtensiveGame):
         return tuple({keys[i]: actions[i] for i in sets.tolist()} for sets in self._sets_of)
 
     @cached_property
-    def _forgetful_set(self) -> int | None:
-        return folding.forgetful_set(self.nodes, self.links)
+    def _recall(self) -> folding.Recall:
+        return folding.recall_of(self.nodes, self.links)
 
     @property
     def perfect_recall(self) -> bool:
         """Whether every player remembers all that she has seen and done."""
-        return self._forgetful_set is None
+        return self._recall.forgetful is None
 
     def _forgetting(self) -> str:
-        index = self._forgetful_set
+        index = self._recall.forgetful
         assert index is not None
         player, label = self.players[self.nodes.owners[index]], self.labels.sets[index]
         name = f"{self.labels.numbers[index]}" + (f" ({brief(label)})" if label else "")
         return f"{player} forgets, at information set {name}, what she has seen or done before"
 
-    @cached_property
-    def form(self) -> SequenceForm:
+    def require_recall(self) -> None:
         if not self.perfect_recall:
             raise InputError(
                 f"this tree lacks perfect recall: {self._forgetting()}. It can be read, written "
                 "and drawn, but not solved, checked, played or tabulated"
             )
-        return folding.sequence_form(self.nodes, self.links, self.leaf_payoffs)
+
+    @cached_property
+    def form(self) -> SequenceForm:
+        self.require_recall()
+        return folding.sequence_form(self.nodes, self.links, self._recall, self.leaf_payoffs)
+
+    @cached_property
+    def quotient(self) -> Quotient:
+        return quotient_of(self.form)
 
     @cached_property
     def _movers(self) -> Ints:

@@ -1,0 +1,117 @@
+"""A learner at every information set: for each player, a bank for each number of actions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan.base.arrays import Floats, Ints
+from hannan.games.trees.form import SequenceForm
+from hannan.learners.contract.bank import Bank, bank_table
+from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.setting import Setting
+from hannan.numerics.memory import WIDTH, WORD, address
+
+
+class Seats(NamedTuple):
+    """Where compiled code finds the learner of each choice.
+
+    Attributes:
+        table: The banks, for `bank_at`.
+        banks: (K + 1,): where each player's banks start.
+        strategies: For each choice, the address of its learner's strategy.
+        losses: Likewise, of its losses.
+        pitches: For each choice, how many words lie between the entries of those.
+        scales: For each choice, what makes its losses at most 1.
+    """
+
+    table: Ints
+    banks: Ints
+    strategies: Ints
+    losses: Ints
+    pitches: Ints
+    scales: Floats
+
+
+class Group(NamedTuple):
+    """One player's choices that have the same number of actions."""
+
+    player: int
+    width: int
+    choices: Ints
+
+
+def groups_of(form: SequenceForm) -> list[Group]:
+    groups = []
+    starts = form.sequences.choices.tolist()
+    for k in range(form.players):
+        widths = form.widths[starts[k] : starts[k + 1]]
+        for width in np.bincount(widths).nonzero()[0].tolist():
+            groups.append(Group(k, width, starts[k] + (widths == width).nonzero()[0]))
+    return groups
+
+
+def setting_for(width: int) -> Setting:
+    return Setting(width, counterfactual=True)
+
+
+class SetBanks:
+    """The learners of one run.
+
+    Args:
+        learners: One for each player.
+        drawn: Whether an action is drawn at each set, which its learner may see.
+        one_by_one: Whether sets learn one at a time, so that each needs a row of its own.
+    """
+
+    def __init__(
+        self,
+        form: SequenceForm,
+        learners: Sequence[Learner],
+        drawn: bool = False,
+        one_by_one: bool = False,
+    ) -> None:
+        self.form, self.groups = form, groups_of(form)
+        self.banks = [
+            Bank(
+                learners[k].prepared(setting_for(width)),
+                width,
+                len(choices),
+                across=not one_by_one,
+                bandit=learners[k].feedback == "bandit",
+                drawn=drawn,
+            )
+            for k, width, choices in self.groups
+        ]
+        pitches = np.empty(len(form.widths), np.int64)
+        for group, bank in zip(self.groups, self.banks, strict=True):
+            pitches[group.choices] = WIDTH if bank.across else 1
+        counts = np.bincount(
+            [group.player + 1 for group in self.groups], minlength=form.players + 1
+        )
+        self.seats = Seats(
+            bank_table(self.banks),
+            counts.cumsum(),
+            self.addresses("strategy"),
+            self.addresses("loss"),
+            pitches,
+            1 / np.where(form.stakes > 1e-300, form.stakes, np.inf),
+        )
+
+    def addresses(self, name: str) -> Ints:
+        """For each choice, where one of its learner's arrays starts."""
+        found = np.empty(len(self.form.widths), np.int64)
+        for group, bank in zip(self.groups, self.banks, strict=True):
+            firsts = bank.places(name).reshape(bank.count, -1)[:, 0]
+            found[group.choices] = address(bank.memory) + WORD * firsts
+        return found
+
+    def state(self) -> list[dict[str, Floats]]:
+        """For each group, its learners' arrays by name."""
+        return [bank.arrays() for bank in self.banks]
+
+    def restore(self, state: Sequence[dict[str, Floats]]) -> None:
+        for bank, arrays in zip(self.banks, state, strict=True):
+            bank.restore(arrays)

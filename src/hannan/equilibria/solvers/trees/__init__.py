@@ -1,0 +1,5 @@
+"""The solver of trees and private-value auctions."""
+
+from hannan.equilibria.solvers.trees.methods import fallback, search
+
+__all__ = ["fallback", "search"]

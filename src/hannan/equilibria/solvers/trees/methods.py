@@ -1,0 +1,186 @@
+"""Which method solves a tree, and when.
+
+Learning comes first, and is enough for a loose tolerance. Linear programs finish a constant-sum
+game, and the central path any other. All work on the game with its symmetries taken out.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from typing import cast
+
+import numpy as np
+
+from hannan.base.arrays import Floats
+from hannan.base.limits import memory_limit
+from hannan.equilibria.mixture import product
+from hannan.equilibria.search import DEADLINE, Candidate, Problem, Search
+from hannan.equilibria.solvers.trees.coarse import Mixing
+from hannan.equilibria.solvers.trees.learning import Learning, work_of
+from hannan.games.trees.extensive import ExtensiveGame
+
+_LEARNED = "counterfactual regret minimization"
+_ROUGH = 1.5e-4  # the gap at which a support can be read off
+_LOOSE = 5e-5  # a tolerance that learning reaches sooner than exact methods
+_OFFER_EVERY = 0.1  # seconds
+
+# These count rounds of learning.
+_HEAD_START = 2000  # the most before exact methods
+_QUICK_HALVING = 60  # while the gap halves within so many, nothing is quicker
+_BEFORE_MIXING = 400
+_PATIENCE = 20_000  # without halving the gap, beyond as many as were played before
+
+# These count steps, as `work_of` does.
+_TRIVIAL = 300_000  # that learning is given in any case, since exact methods start slowly
+_SMALL_ROUND = 40_000  # the whole program of such a game is quicker than a second try on a support
+
+_UNUSED = 1e-4  # an action that is played less is not in the support
+_WIDEST_SUPPORT = 0.5  # as a share of all sequences; past it, the whole program is quicker
+_SUPPORTS = 3  # that are tried before the whole program
+_BYTES_PER_STEP = 300  # that a program takes
+_SECONDS_ALONE = 1.0  # after which learning goes on beside a program
+_QUICK_PATH, _LARGEST_PATH = 3000, 10_000  # unknowns that a step of the path solves for
+
+
+def search(problem: Problem) -> Search:
+    game = cast(ExtensiveGame, problem.game)
+    game.require_recall()
+    if problem.start is not None:
+        gap = problem.start.relative_gap(problem.concept)
+        yield Candidate(problem.start.play, "the warm start", gap)
+    induced = game.backward_induction()
+    if induced is not None:
+        yield Candidate(product(induced), "backward induction")
+    methods = _Methods(game, problem)
+    if problem.concept == "nash" or game.is_constant_sum:
+        yield from methods.nash()
+    else:
+        yield from methods.coarse()
+
+
+def fallback(problem: Problem) -> Iterable[Candidate]:
+    form = cast(ExtensiveGame, problem.game).form
+    return [Candidate(product(form.by_move(form.behavior(np.ones(form.size)))), "even play")]
+
+
+class _Methods:
+    def __init__(self, game: ExtensiveGame, problem: Problem) -> None:
+        self.game, self.tol = game, problem.tol
+        self.quotient, self.form = game.quotient, game.quotient.form
+        start = None
+        if problem.start is not None:
+            by_move = [strategy.moves for strategy in problem.start.strategies]
+            start = self.quotient.lowered(game.form.by_sequence(by_move))
+        self.learning = Learning(self.form, start)
+        self.offered_gap, self.offered_at = math.inf, time.monotonic()
+
+    def nash(self) -> Search:
+        while self._is_learning_best():
+            yield self._learned()
+        if self.game.is_constant_sum:
+            yield from self._programs()
+        unknowns = self.form.payoffs.unknowns(self.form.size)
+        if unknowns <= _QUICK_PATH:
+            yield from self._path()
+        while not self._is_learning_stalled():
+            yield self._learned()
+        yield self._offered(self.learning.behavior, _LEARNED, self.learning.gap)
+        # One of its steps could now outlast a time limit.
+        if _QUICK_PATH < unknowns <= _LARGEST_PATH and DEADLINE.get() == math.inf:
+            yield from self._path()
+
+    def coarse(self) -> Search:
+        """A Nash equilibrium is a coarse one, and far smaller than a mixture: look for both."""
+        with closing(self.nash()) as independent:
+            for found in independent:
+                yield found
+                if self.learning.rounds > _BEFORE_MIXING:
+                    break
+            mixing = Mixing(self.quotient)
+            for found in independent:
+                yield found
+                if mixing.can_reach(self.tol):
+                    yield self._mixed(mixing)
+        while mixing.can_reach(self.tol):
+            yield self._mixed(mixing)
+
+    def _offered(self, behavior: Floats, method: str, gap: float) -> Candidate | None:
+        if gap > self.tol and not gap < self.offered_gap:
+            return None
+        self.offered_gap, self.offered_at = min(gap, self.offered_gap), time.monotonic()
+        whole = self.quotient.lifted(self.form.plans(behavior))
+        return Candidate(product(self.game.form.by_move(whole)), method, gap)
+
+    def _learned(self) -> Candidate | None:
+        """Learn a little. Play in the whole game is costly, so it is offered only now and then."""
+        learning = self.learning
+        improved = learning.advance()
+        is_due = time.monotonic() > self.offered_at + _OFFER_EVERY
+        may_be_last = DEADLINE.get() < math.inf and learning.gap < self.offered_gap / 2
+        if (
+            (improved and learning.gap <= self.tol)
+            or may_be_last
+            or (is_due and learning.gap > self.tol)
+        ):
+            return self._offered(learning.behavior, _LEARNED, learning.gap)
+        return None
+
+    def _is_learning_best(self) -> bool:
+        learning = self.learning
+        if learning.rounds >= _HEAD_START:
+            return False
+        is_rough = learning.gap > _ROUGH or self.tol >= _LOOSE
+        is_quick = learning.rounds - learning.halved_at <= _QUICK_HALVING
+        return is_rough or is_quick or learning.rounds * work_of(self.form) < _TRIVIAL
+
+    def _is_learning_stalled(self) -> bool:
+        return self.learning.rounds > 2 * self.learning.halved_at + _PATIENCE
+
+    def _programs(self) -> Search:
+        from hannan.equilibria.solvers.trees.programs import Programs
+
+        form, learning = self.form, self.learning
+        if _BYTES_PER_STEP * work_of(form) > memory_limit():
+            return
+        programs, support = Programs(form), np.zeros(form.size, bool)
+        for attempt in range(1 if work_of(form) < _SMALL_ROUND else _SUPPORTS):
+            enough = (2 if attempt else 1) * learning.rounds
+            while learning.rounds < enough:
+                yield self._learned()
+            support |= form.plans(learning.behavior * (learning.behavior > _UNUSED)) > 0
+            if support.mean() > _WIDEST_SUPPORT:
+                break
+            yield from self._awaited(programs.on_support(support))
+        yield from self._awaited(programs.whole())
+
+    def _awaited(self, program: Generator[Floats | None, None, None]) -> Search:
+        """A program may take far longer than learning would, so a slow one is raced."""
+        began = time.monotonic()
+        with closing(program):
+            for behavior in program:
+                if behavior is not None:
+                    gap = self.form.relative_gap(behavior)
+                    yield self._offered(behavior, "linear programming", gap)
+                    continue
+                yield None
+                now = time.monotonic()
+                while now > began + _SECONDS_ALONE and time.monotonic() < now + _OFFER_EVERY:
+                    yield self._learned()
+
+    def _path(self) -> Search:
+        from hannan.equilibria.solvers.trees.central_path import central_path
+
+        for behavior in central_path(self.form):
+            if behavior is not None:
+                yield self._offered(behavior, "the central path", self.form.relative_gap(behavior))
+            yield None if self._is_learning_stalled() else self._learned()
+
+    def _mixed(self, mixing: Mixing) -> Candidate | None:
+        mixing.advance()
+        if mixing.gap > self.tol and not mixing.gap < self.offered_gap / 8:
+            return None
+        self.offered_gap = min(self.offered_gap, mixing.gap)
+        return Candidate(mixing.mixture(), _LEARNED, mixing.gap)
