@@ -39,7 +39,9 @@ def _eliminate(line: Floats, factor: float, lead: Pack, j: int, squares: Pack) -
 
 
 @inline
-def _pivot(tableau: Floats, column: Floats, squares: Floats, leaving: int, entering: int) -> None:
+def _pivot(
+    tableau: Floats, column: Floats, squares: Floats, leaving: int, entering: int, upward: bool
+) -> None:
     """Exchange a row's variable with a column's, and sum the squares of each column."""
     pitch = len(squares)
     lead, inverse = row(tableau, leaving, pitch), 1.0 / column[leaving]
@@ -48,7 +50,8 @@ def _pivot(tableau: Floats, column: Floats, squares: Floats, leaving: int, enter
     lead[entering], column[leaving] = 1.0, 0.0
     scale(lead, inverse, lead)
     fill(squares, 1.0)
-    for i in range(0, len(column), _BAND):
+    for passed in range(0, len(column), _BAND):
+        i = len(column) - _BAND - passed if upward else passed
         a, b, c, d = -column[i], -column[i + 1], -column[i + 2], -column[i + 3]
         for j in range(0, pitch, WIDTH):
             ahead, sums = load(lead, j), load(squares, j)
@@ -126,7 +129,7 @@ def _advance(
             nudge = _NUDGE * (1.0 + uniform(1, i))
             tableau[i * pitch + n + 1] = abs(tableau[i * pitch + n]) + nudge
         phase = _PRIMAL
-    for _ in range(pivots):
+    for count in range(pivots):
         entering = leaving = -1
         if phase == _PRIMAL:
             entering = _steepest(costs, part(squares, 0, n), room)
@@ -146,7 +149,8 @@ def _advance(
         if entering < 0 or leaving < 0:
             phase = _DONE
             break
-        _pivot(tableau, column, squares, leaving, entering)
+        # Sweeping up and down by turns starts on the rows that are still in the cache.
+        _pivot(tableau, column, squares, leaving, entering, count % 2 == 1)
         left = labels[leaving]
         labels[leaving] = labels[m + entering]
         labels[m + entering] = left
@@ -219,7 +223,7 @@ def simplex_steps(
     phase = _set_up(entries, m, tableau, mixtures)
     if guess is not None and phase != _DONE:
         _start_at(tableau.reshape(height, pitch), labels, guess)
-    left, stride = most_pivots or 10 * (m + n), 1 + _CELLS_PER_STEP // cells
+    left, stride = most_pivots or 10 * (m + n), 2 * (1 + _CELLS_PER_STEP // (2 * cells))
     while phase != _DONE and left > 0:
         if left > stride:
             yield None
