@@ -5,6 +5,7 @@ from .dynamics.agent import Agent as Agent
 from .dynamics.audit import Audit as Audit
 from .dynamics.audit import audit as audit
 from .dynamics.conformance import check_learner as check_learner
+from .dynamics.path import Path as Path
 from .dynamics.play import play as play
 from .dynamics.replay import replay as replay
 from .dynamics.replay_result import Replay as Replay
@@ -53,6 +54,7 @@ from .learners.algorithms.greedy import RandomizedGreedy as RandomizedGreedy
 from .learners.algorithms.hart_mas_colell import HartMasColell as HartMasColell
 from .learners.algorithms.hedge import Hedge as Hedge
 from .learners.algorithms.hedge import OptimisticHedge as OptimisticHedge
+from .learners.algorithms.q_learning import QLearning as QLearning
 from .learners.algorithms.regret_matching import RegretMatching as RegretMatching
 from .learners.algorithms.regret_testing import RegretTesting as RegretTesting
 from .learners.algorithms.second_order import BOA as BOA
@@ -67,6 +69,8 @@ from .learners.contract.program import Program as Program
 from .learners.contract.step import Step as Step
 from .learners.contract.step import kernel as kernel
 from .plots.trees import draw_tree as draw_tree
+from .ranking.rank import rank as rank
+from .ranking.result import Ranking as Ranking
 from .saving.results import load as load
 from .saving.results import save as save
 from .studies.checkpoints import play_with_checkpoint as play_with_checkpoint

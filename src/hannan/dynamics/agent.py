@@ -197,7 +197,8 @@ class Agent(Printable, Savable):
             )
         if kind != "external" and not self.swap:
             raise InputError(f"this agent does not track {kind} regret: start it with swap=True")
-        run(*self._match.round.totaling, self._match.memory)
+        totaling = self._match.round.totaling
+        run(totaling.kernel, totaling.jobs, self._match.memory)
         return float(self._match["regrets"][0, index])
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from hannan.engine.seating import shared_seats
 from hannan.games.continuous.game import ContinuousGame
 from hannan.learners.contract.bounds import Seen
 from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.schedule import Amount
 from hannan.regret.certificate import Certificate, certify
 from hannan.regret.deviation import Deviation
 
@@ -26,12 +28,17 @@ class ContinuousScores(MatchScores):
     concepts = ("coarse", "nash")
 
     def __init__(
-        self, game: ContinuousGame, learners: Sequence[Learner], match: Match, trail: Floats
+        self,
+        game: ContinuousGame,
+        learners: Sequence[Learner],
+        match: Match,
+        trail: Floats,
+        bounded_until: Amount = math.inf,
     ) -> None:
-        super().__init__(game, learners, match)
+        super().__init__(game, learners, match, bounded_until)
         self._trail, self.proven = trail, game.exact_best_responses
 
-    def _profiles(self, when: slice) -> Floats:
+    def profiles(self, when: slice) -> Floats:
         game = self.game
         return np.clip(self.mean("totals", when)[..., : len(game.low)], game.low, game.high)
 
@@ -39,7 +46,7 @@ class ContinuousScores(MatchScores):
         return self.mean("record", when)[..., : len(self.game.shape)]
 
     def averages(self, when: slice) -> list[Floats]:
-        return list(self.game.split(self._profiles(when)))
+        return list(self.game.split(self.profiles(when)))
 
     def _each_mark(self, measure: Callable[[int, int], Floats], when: slice) -> Floats:
         """`measure(run, mark)` as (runs, marks, ...). Runs that are alike are measured once."""
@@ -54,15 +61,19 @@ class ContinuousScores(MatchScores):
 
     def _hindsight(self, when: slice) -> Floats:
         """(runs, marks, ...): the best fixed actions end to end, then what they pay."""
-        means, records, rounds = self._profiles(when), self.mean("record", when), self.rounds(when)
+        numbers = range(len(self.marks))[when]
 
         def best(run: int, mark: int) -> Floats:
-            trail = self._trail[run : run + 1, : int(rounds[run, mark, 0])]
-            played = trail.reshape(-1, len(self.game.low))
-            responses = self.game.best_in_hindsight(means[run, mark], records[run, mark], played)
-            return np.concatenate(responses)
+            return np.concatenate(self.game.best_in_hindsight(*self.seen(run, numbers[mark])))
 
         return self._each_mark(best, when)
+
+    def seen(self, run: int, mark: int) -> tuple[Floats, Floats, Floats]:
+        """One run's mean profile, mean record and trail at a mark, as hindsight needs them."""
+        game, rounds = self.game, int(self.marks[mark])
+        mean = self.match.tallied("totals")[run, mark, : len(game.low)] / rounds
+        record = self.match.tallied("record")[run, mark] / rounds
+        return game.region.clip(mean), record, self._trail[run, :rounds]
 
     def regret(self, kind: str, when: slice) -> Floats:
         return self.once(self._hindsight, when)[..., len(self.game.low) :] - self.payoffs(when)
@@ -73,10 +84,10 @@ class ContinuousScores(MatchScores):
         return Deviation(self.game.players[player], gain, best[player])
 
     def nash_gains(self, when: slice) -> Floats:
-        means = self._profiles(when)
+        means = self.profiles(when)
         return self._each_mark(lambda run, mark: self.game.gains(means[run, mark]), when)
 
-    def bound(self, kind: str, when: slice) -> Floats:
+    def guaranteed(self, kind: str, when: slice) -> Floats:
         game, rounds = self.game, self.rounds(when)
         squares = self.match.tallied("squares")[:, when, : len(game.low)]
         bounds = np.full(squares.shape, np.nan)
@@ -97,5 +108,5 @@ class ContinuousScores(MatchScores):
             return proof
         # The concavity of a user's game is only sampled, so the run's own figures may refute it.
         payoffs, gains = self.payoffs(END)[:, 0], self.once(self.nash_gains, END)[:, 0]
-        errors = np.abs(payoffs - self.game.utilities(self._profiles(END)[:, 0]))
+        errors = np.abs(payoffs - self.game.utilities(self.profiles(END)[:, 0]))
         return proof if proof.covers(gains, errors, payoffs) else None

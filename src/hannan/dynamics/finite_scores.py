@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
+from hannan.base.limits import require_memory
 from hannan.dynamics.match_scores import MatchScores
-from hannan.dynamics.scores import END
+from hannan.dynamics.scores import ALL, END
 from hannan.engine.plan import SAMPLED
 from hannan.engine.seating import finite_settings
 from hannan.games.finite.game import FiniteGame
@@ -21,6 +24,8 @@ class FiniteScores(MatchScores):
     game: FiniteGame
     kinds = definitions.KINDS
     concepts = ("coarse", "correlated", "nash")
+    # The games before the present one, each with the (runs,) rounds scored when it ended.
+    earlier: Sequence[tuple[FiniteGame, Floats]] = ()
 
     def joint(self) -> Floats:
         if not self.match.plan.joint:
@@ -67,12 +72,18 @@ class FiniteScores(MatchScores):
             found[k] = np.reshape(totals, (len(counts), -1, len(self.kinds))) / rounds
         return found
 
-    def bound(self, kind: str, when: slice) -> Floats:
-        (low, high), sampled = self.game.limits, self.match.plan.feedback == SAMPLED
+    def guaranteed(self, kind: str, when: slice) -> Floats:
+        # A bound lasts only while payoffs stay within the first game's range.
+        first, (origin, unit) = self.earlier[0][0] if self.earlier else self.game, self.game.units
+        low, high = (first.low - origin) / unit, (first.high - origin) / unit
+        sampled = self.match.plan.feedback == SAMPLED
         best = self.mean("earned", when) + self._tallied_regret("external", when)
         rounds, span = self.rounds(when), high - low
         best_loss = rounds * np.clip((high - best) / np.where(span > 0, span, np.inf), 0, 1)
-        settings, binary = finite_settings(self.game, self.learners), self.game.binary & sampled
+        settings, binary = (
+            finite_settings(self.game, self.learners),
+            self.game.binary & (sampled and not self.earlier),
+        )
         alike: dict[tuple[int, int, bool], list[int]] = {}
         for k, learner in enumerate(self.learners):
             alike.setdefault((id(learner), self.game.shape[k], binary[k]), []).append(k)
@@ -85,10 +96,44 @@ class FiniteScores(MatchScores):
             return bounds / rounds * span * self.game.units[1]
 
     def nash_gains(self, when: slice) -> Floats:
+        """After a shock, in the game whose payoffs are the mean of those that were met."""
         averages = [mean.reshape(-1, mean.shape[-1]) for mean in self.averages(when)]
-        faced = zip(averages, self.game.action_payoffs(averages), strict=True)
-        gains = np.stack([definitions.action_gains(*pair).max(-1) for pair in faced], axis=-1)
-        return gains.reshape(self.runs, -1, len(averages)) * self.game.units[1]
+        gains = [np.zeros(mean.shape) for mean in averages]
+        for game, shares in self._shares(when):
+            for k, paid in enumerate(game.action_payoffs(averages)):
+                gains[k] += definitions.action_gains(averages[k], paid) * game.units[1][k] * shares
+        return np.stack([x.max(-1) for x in gains], axis=-1).reshape(self.runs, -1, len(gains))
+
+    def _shares(self, when: slice) -> list[tuple[FiniteGame, Floats]]:
+        """Each game that was met, with its (runs x marks, 1) share of the rounds."""
+        rounds, shares, before = self.rounds(when)[..., 0], {}, 0.0
+        for game, end in [*self.earlier, (self.game, np.full(self.runs, np.inf))]:
+            through = np.minimum(rounds, end[:, None]) / rounds
+            shares[game] = shares.get(game, 0.0) + (through - before).reshape(-1, 1)
+            before = through
+        return [(game, share) for game, share in shares.items() if share.any()]
+
+    def total_regrets(self) -> Floats:
+        """(runs or 1, marks, K, kinds) in the kernels' units, with those that joint play gives."""
+        tallied = self.match.tallied("regrets")[: self.match.distinct]
+        totals = tallied.reshape(*tallied.shape[:2], len(self.game.shape), len(self.kinds)).copy()
+        for k, found in self._regrets_from_joint(ALL).items() if len(self.marks) else ():
+            marks = slice(-found.shape[1], None)
+            totals[:, marks, k, 1:] = (found * self.rounds(ALL)[: len(found), marks])[..., 1:]
+        return totals
+
+    def deviation_matrices(self, player: int) -> Floats:
+        """(runs, n, n) in the kernels' units."""
+        match, n = self.match, self.game.shape[player]
+        kept = match.layout.deviations_of(match.memory, player)
+        if kept.shape[1] == n:
+            return kept
+        require_memory(24.0 * self.runs * n * n, "the regrets", "ask for fewer runs or actions")
+        counts = own_axis_last(match["joint"].reshape(self.runs, *self.game.shape), player + 1)
+        paid = counts.reshape(self.runs, -1, n).transpose(0, 2, 1) @ self.game.tabulate().faced_by(
+            player
+        )
+        return paid - paid.diagonal(axis1=1, axis2=2)[..., None]
 
     def deviation(self, kind: str, player: int) -> Deviation:
         game, match, n = self.game, self.match, self.game.shape[player]

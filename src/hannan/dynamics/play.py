@@ -5,7 +5,8 @@ from __future__ import annotations
 from hannan.base import inputs
 from hannan.base.errors import InputError
 from hannan.dynamics.kinds import run_type
-from hannan.dynamics.run import Run, Setup, checked_stretch
+from hannan.dynamics.run import Run, Setup
+from hannan.dynamics.stretch import checked_stretch
 from hannan.engine.plan import EXPECTED, SAMPLED
 from hannan.engine.workers import Progress
 from hannan.formats.interop import as_game
@@ -23,6 +24,9 @@ def play(
     runs: int = 1,
     seed: int | None = None,
     feedback: str = "sampled",
+    burn_in: int = 0,
+    record: int | None = None,
+    until_stable: int | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **options: object,
@@ -39,12 +43,17 @@ def play(
         seed: Fixes the result. If None, one is drawn and kept as `run.seed`.
         feedback: "sampled" draws actions. With "expected", players face each other's mixtures.
             A continuous game draws nothing either way.
+        burn_in: How many of the rounds to play before scoring begins. No bound is then claimed.
+        record: Keep every so many rounds' actions, payoffs and strategies, as `run.path`.
+        until_stable: Stop a run once no player's policy has changed for this many rounds. A
+            policy is Q-learning's best action in each situation, or else the likeliest action.
         threads: How many threads share the runs; one for each core by default.
         progress: Called now and then with the share of the work that is done.
         **options: Those that only one kind of game takes, such as a tree's `alternate`.
     """
-    stretch = checked_stretch(rounds, threads, progress)
-    run = begin(game, learners, stretch.rounds, runs, seed, feedback, **options)
+    stretch = checked_stretch(rounds, threads, progress, record, until_stable)
+    run = begin(game, learners, stretch.rounds, runs, seed, feedback, burn_in, **options)
+    run.require_offered(run.game, stretch.unusual())
     run._advance(stretch)
     return run
 
@@ -56,6 +65,7 @@ def begin(
     runs: object,
     seed: object,
     feedback: object,
+    burn_in: object = 0,
     **options: object,
 ) -> Run:
     """A checked run that has yet to play the first of its `rounds`, which may be None."""
@@ -72,7 +82,14 @@ def begin(
         inputs.choice("feedback", feedback, (SAMPLED, EXPECTED)),
         None if rounds is None else inputs.count("rounds", rounds),
         options,
+        inputs.count("burn_in", burn_in, least=0),
     )
+    if setup.burn_in:
+        kind.require_offered(game, ["burn_in"])
+    if setup.horizon and setup.burn_in >= setup.horizon:
+        raise InputError(
+            f"burn_in={setup.burn_in:,} leaves none of the {setup.horizon:,} rounds to score"
+        )
     return kind(setup)
 
 

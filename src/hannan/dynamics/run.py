@@ -14,9 +14,12 @@ from hannan.base.paths import PathName
 from hannan.base.reports import Printable, Report, counted
 from hannan.base.savable import Savable
 from hannan.dynamics import summary
+from hannan.dynamics.path import Path, no_path
 from hannan.dynamics.scores import ALL, END, Scores
+from hannan.dynamics.stretch import Stretch, checked_force, checked_stretch, player_index
 from hannan.engine.plan import SAMPLED
 from hannan.engine.workers import Progress
+from hannan.formats.interop import as_game
 from hannan.games.kinds import AnyGame
 from hannan.learners.contract.learner import Learner
 from hannan.regret.certificate import Certificate
@@ -32,6 +35,7 @@ class Setup(NamedTuple):
     Attributes:
         horizon: How many rounds are planned, or None if that is not known.
         options: The keyword arguments that only this kind of game takes, unchecked.
+        burn_in: How many rounds are played before scoring begins.
     """
 
     game: AnyGame
@@ -41,22 +45,7 @@ class Setup(NamedTuple):
     feedback: str
     horizon: int | None
     options: Mapping[str, object]
-
-
-class Stretch(NamedTuple):
-    """The checked arguments that say how to play some more rounds."""
-
-    rounds: int
-    threads: int | None = None
-    progress: Progress | None = None
-
-
-def checked_stretch(rounds: object, threads: object, progress: object) -> Stretch:
-    return Stretch(
-        inputs.count("rounds", rounds),
-        None if threads is None else inputs.count("threads", threads, most=4096),
-        inputs.watcher(progress),
-    )
+    burn_in: int = 0
 
 
 class Run(Printable, Savable):
@@ -68,14 +57,19 @@ class Run(Printable, Savable):
         runs: How many independent runs there are.
         seed: The seed that fixes them.
         feedback: How the players were answered: "sampled", "expected" or "gradient".
+        burn_in: How many rounds came before those that are scored.
         options: Any arguments of `play` that only this kind of game takes.
     """
 
     default_learner: ClassVar[str]
     option_names: ClassVar[tuple[str, ...]] = ()
+    # Which of burn_in, record, until_stable, game, force and learn this kind of run takes.
+    offers: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, setup: Setup) -> None:
-        self.game, self.learners, self.runs, self.seed, self.feedback, _, options = setup
+        self.game, self.learners, self.runs, self.seed, self.feedback, _, options, self.burn_in = (
+            setup
+        )
         self.options = dict(options)
         self._scores: Scores | None = None
 
@@ -83,6 +77,7 @@ class Run(Printable, Savable):
 
     @property
     def rounds(self) -> int:
+        """How many rounds are scored."""
         raise NotImplementedError
 
     @property
@@ -128,6 +123,20 @@ class Run(Printable, Savable):
         return self._scores
 
     @property
+    def played(self) -> int:
+        """How many rounds have gone by, with those of any burn-in."""
+        return self.burn_in + self.rounds
+
+    @property
+    def path(self) -> Path:
+        """The actions, payoffs and strategies of the rounds that `record=` kept."""
+        raise no_path()
+
+    @property
+    def _is_recorded(self) -> bool:
+        return False
+
+    @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds of regret that this game has."""
         return self.scores.kinds
@@ -148,6 +157,23 @@ class Run(Printable, Savable):
         return self.scores.payoffs(END)[:, 0]
 
     @property
+    def welfare(self) -> Floats:
+        """(runs,): the sum of the players' mean payoffs."""
+        return self.payoffs.sum(axis=1)
+
+    @property
+    def revenue(self) -> Floats:
+        """(runs,): in an auction, what the seller receives per round."""
+        raise InputError(
+            f"{self.game.heading} has no revenue: only a built-in auction has a seller"
+        )
+
+    @property
+    def has_revenue(self) -> bool:
+        """Whether it has a `revenue`."""
+        return False
+
+    @property
     def average(self) -> tuple[Floats, ...]:
         """For each player, (runs, n): how often she played each action, or her mean action."""
         return tuple(mean[:, 0] for mean in self.scores.averages(END))
@@ -159,23 +185,23 @@ class Run(Printable, Savable):
 
     @property
     def locked_at(self) -> Floats:
-        """(runs,): the round at which regret testers locked, and NaN if they have not."""
+        """(runs,): the round at which a run became stable, or its regret testers locked; or NaN."""
         return np.full(self.runs, np.nan)
 
     @property
     def locked(self) -> Bools:
-        """(runs,): whether regret testers have locked."""
+        """(runs,): whether a run has become stable, or its regret testers have locked."""
         return ~np.isnan(self.locked_at)
 
     @property
     def converged(self) -> Bools | None:
-        """(runs,): `locked`, if the learners are of a kind that locks. Otherwise None."""
+        """(runs,): `locked`, if play is of a kind that locks. Otherwise None."""
         return None
 
     @property
     def certificate(self) -> Certificate | None:
         """What the regrets prove, if the game is continuous and socially concave."""
-        return None
+        return self.scores.certificate()
 
     @property
     def promise(self) -> str | None:
@@ -188,13 +214,7 @@ class Run(Printable, Savable):
         Args:
             player: Her index from 0, or her name.
         """
-        return {name: x.copy() for name, x in self._state(self._player(player)).items()}
-
-    def _player(self, player: object) -> int:
-        players = self.game.players
-        if isinstance(player, str):
-            return players.index(inputs.choice("player", player, players))
-        return inputs.count("a player's index", player, least=0, most=len(players) - 1)
+        return {name: x.copy() for name, x in self._state(player_index(self.game, player)).items()}
 
     def regret(self, kind: str = "external") -> Floats:
         """(runs, K): the cumulative, signed regret: "external", "internal" or "swap"."""
@@ -209,13 +229,55 @@ class Run(Printable, Savable):
         return self.scores.gap(self.scores.checked_concept(concept), END)[:, 0]
 
     def resume(
-        self, rounds: int, *, threads: int | None = None, progress: Progress | None = None
+        self,
+        rounds: int,
+        *,
+        game: object = None,
+        force: Mapping[int | str, object] | None = None,
+        learn: bool = True,
+        record: int | None = None,
+        until_stable: int | None = None,
+        threads: int | None = None,
+        progress: Progress | None = None,
     ) -> Self:
-        """The run after `rounds` more rounds, as if it had never stopped. This one is unchanged."""
-        stretch, longer = checked_stretch(rounds, threads, progress), self._fork()
+        """The run after `rounds` more rounds, as if it had never stopped. This one is unchanged.
+
+        Args:
+            rounds: How many more rounds to play.
+            game: A changed game of the same shape, to play from now on.
+            force: The action that some players must play in these rounds, by player. It is an
+                index, a label or a continuous action, or a list with one for each run.
+            learn: If False, learners keep what they have learned as it is in these rounds.
+            record: As for `play`. By default the stride stays as it was, and 0 ends recording.
+            until_stable: As for `play`. Without it, runs that had stopped play again.
+            threads: As for `play`.
+            progress: As for `play`.
+        """
+        stretch = checked_stretch(rounds, threads, progress, record, until_stable)
+        if game is not None or force is not None or learn is not True:
+            stretch = stretch._replace(
+                game=None if game is None else as_game(game),
+                force=checked_force(self.game, force),
+                learn=inputs.flag("learn", learn),
+            )
+        self.require_offered(self.game, stretch.unusual())
+        longer = self._fork()
         longer._scores = None
         longer._advance(stretch)
         return longer
+
+    @classmethod
+    def require_offered(cls, game: AnyGame, arguments: list[str]) -> None:
+        for name in arguments:
+            if name not in cls.offers:
+                raise InputError(f"play in a {game.kind} game does not take {name}=")
+
+    def since(self, earlier: Run) -> Self:
+        """The results of the rounds that were played after an `earlier` state of this run.
+
+        It claims no bound, since none holds for part of the play.
+        """
+        raise InputError(f"play in a {self.game.kind} game has no windows: use the whole run")
 
     def columns(self, history: bool = True) -> dict[str, np.ndarray]:
         """The columns of `to_frame` as arrays; without `history`, for the last round only."""
@@ -227,13 +289,22 @@ class Run(Printable, Savable):
 
         return pd.DataFrame(self.columns())
 
-    def plot(self, path: PathName | None = None) -> Figure:
-        """Regrets under their bounds, and the gaps, with bands over runs. Saved if given a path."""
+    def plot(self, path: PathName | None = None, *, kind: str = "regrets") -> Figure:
+        """A figure, with bands over runs. Saved if given a path.
+
+        Args:
+            path: The file.
+            kind: "regrets" draws them under their bounds, beside the gaps. "strategies" draws
+                those that `record=` kept.
+        """
+        if inputs.choice("kind of plot", kind, ("regrets", "strategies")) == "strategies":
+            return self.path.plot(path)
         return summary.plot_convergence(self.scores, path)
 
     def to_dict(self) -> dict[str, object]:
         """The results by name, as `hannan play --json` prints them."""
         names = ["rounds", "runs", "seed", "feedback", "payoffs", "average", "last", "proven"]
+        names += ["burn_in", "welfare", "revenue"] if self.has_revenue else ["burn_in", "welfare"]
         if self.converged is not None:
             names += ["locked", "locked_at", "converged"]
         found = {
@@ -245,13 +316,17 @@ class Run(Printable, Savable):
             "bound": {kind: self.bound(kind) for kind in self.kinds},
             "gap": {concept: self.gap(concept) for concept in self.concepts},
         }
+        if self._is_recorded:
+            found["path"] = self.path.to_dict()
         if certificate := self.certificate:
             found["certificate"] = vars(certificate)
         return found
 
     def _report(self) -> Report:
+        after = f" after the first {self.burn_in:,}" if self.burn_in else ""
         return [
-            f"{self.game.heading}: {counted(self.runs, 'run')} of {counted(self.rounds, 'round')}, "
+            f"{self.game.heading}: {counted(self.runs, 'run')} of {counted(self.rounds, 'round')}"
+            f"{after}, "
             f"{self.feedback} feedback, seed {self.seed}.",
             *summary.regret_table(self.scores),
             summary.bound_table(self.scores, "realized" if self.feedback == SAMPLED else "mixed"),

@@ -14,6 +14,7 @@ from hannan.base.limits import require_memory
 from hannan.games.kinds import AnyGame
 from hannan.learners.contract.learner import Learner
 from hannan.regret import definitions
+from hannan.regret.certificate import Certificate
 from hannan.regret.deviation import Deviation
 
 END, ALL = slice(-1, None), slice(None)  # which marks to score
@@ -29,7 +30,8 @@ class Scores:
 
     Attributes:
         learners: Empty for logged play.
-        marks: The rounds at which history was kept, ending with the last.
+        marks: The counts of scored rounds at which history was kept, ending with the last.
+        burn_in: How many rounds came before those.
         kinds: The kinds of regret that this game has.
         concepts: The kinds of equilibrium that it has gaps for.
         proven: Whether regrets and gaps weigh every deviation, or were found by search.
@@ -38,6 +40,7 @@ class Scores:
     kinds: ClassVar[tuple[str, ...]]
     concepts: ClassVar[tuple[str, ...]]
     proven: bool = True
+    burn_in: int = 0
 
     def __init__(self, game: AnyGame, learners: Sequence[Learner], runs: int, marks: Ints) -> None:
         self.game, self.learners, self.runs, self.marks = game, learners, runs, marks
@@ -70,6 +73,10 @@ class Scores:
     def deviation(self, kind: str, player: int) -> Deviation:
         """A player's best fixed action, or best single swap, in the first run."""
         raise NotImplementedError
+
+    def certificate(self) -> Certificate | None:
+        """What the regrets prove in a socially concave game."""
+        return None
 
     def gap(self, concept: str, when: slice) -> Floats:
         if concept == "nash":
@@ -112,7 +119,7 @@ class Scores:
         require_memory(300.0 * np.prod(shape), "the frame", "play fewer runs")
         columns = {
             "run": np.arange(self.runs)[:, None, None],
-            "round": marks,
+            "round": self.burn_in + marks,
             "player": np.array(self.game.players, object),
             "payoff": self.payoffs(when),
         }

@@ -77,4 +77,4 @@ def plot_convergence(scores: Scores, path: PathName | None) -> Figure:
             worst = regrets[..., theirs].max(-1), bounds[..., theirs].max(-1)
             curves.append(Curve(f"worst player: {kind}", *worst))
     gaps = [Curve(concept, scores.gap(concept, ALL)) for concept in scores.concepts]
-    return convergence(title(scores), scores.marks, curves, gaps, path)
+    return convergence(title(scores), scores.marks, curves, gaps, path, scores.burn_in)

@@ -15,11 +15,9 @@ from hannan.numerics.fields import Fields
 from hannan.numerics.memory import WIDTH, WORD
 from hannan.regret.definitions import KINDS
 
-# The parts that last from round to round, apart from the learners' states.
-LASTING = (
-    "strategies", "scored", "totals", "earned", "regrets", "record", "squares", "joint",
-    "deviations",
-)  # fmt: skip
+# The parts that sum over the rounds scored, and all that last, apart from the learners' states.
+SCORES = "scored", "totals", "earned", "regrets", "record", "squares", "joint", "deviations"
+LASTING = "strategies", *SCORES, "favorites", "changed at", "stable at"
 
 
 class Team(NamedTuple):
@@ -79,6 +77,9 @@ class RowLayout:
             "squares": 0 if finite else vectors,
             "joint": plan.joint,
             "deviations": deviations.sum(),
+            "favorites": players,
+            "changed at": players,
+            "stable at": 1,
             "scratch": max(stage.scratch, product),
         }
         self.fields = Fields({"run": (), **{name: (int(n),) for name, n in sizes.items()}}, across)

@@ -8,6 +8,7 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.lanes import ints_in
 from hannan.numerics.memory import WIDTH, WORD, address_of, call, row_of
 from hannan.numerics.vectors import copy
 
@@ -46,6 +47,22 @@ class Crossing(NamedTuple):
     width: int
 
 
+class Stopping(NamedTuple):
+    """When a run stops early. Such runs stay along the lanes.
+
+    Attributes:
+        patience: How many rounds no policy may change for; 0 if runs never stop.
+        changes: The words of a row that hold a round in which some policy last changed.
+        stable_at: The word for the round at which the run stopped.
+        run: The word with the run's number.
+    """
+
+    patience: int
+    changes: Ints
+    stable_at: int
+    run: int
+
+
 @inline
 def run_phases(table: Ints, rows: int, stride: int, height: int, t: int) -> int:
     """Returns the address of the kernel that failed, or 0."""
@@ -76,37 +93,98 @@ def _lay_along(rows: Floats, crossing: Crossing, room: Floats) -> None:
 
 
 @inline
+def _swap(rows: Floats, i: int, j: int) -> None:
+    for word in range(rows.shape[1]):
+        rows[i, word], rows[j, word] = rows[j, word], rows[i, word]
+
+
+@inline
+def _set_aside_stable(rows: Floats, playing: int, stopping: Stopping, t: int) -> tuple[int, int]:
+    """Move the runs that are stable at round `t` behind those that are `playing`.
+
+    Returns how many play on, and the first round at which one of them could be stable.
+    """
+    soonest = 2**62
+    for run in range(playing - 1, -1, -1):
+        due = 0
+        for word in stopping.changes:
+            due = max(due, int(rows[run, word]) + stopping.patience)
+        if due > t:
+            soonest = min(soonest, due)
+        else:
+            rows[run, stopping.stable_at] = due
+            playing -= 1
+            _swap(rows, run, playing)
+    return playing, soonest
+
+
+@inline
+def _place_of(rows: Floats, row: int, stopping: Stopping, first_run: int) -> int:
+    """Where in its block a row belongs."""
+    if not stopping.patience:
+        return row
+    return ints_in(row_of(rows, row), stopping.run, 1)[0] - first_run
+
+
+@inline
 def _play_block(
-    course: Course, rows: Floats, tallies: Floats, crossing: Crossing, room: Floats, status: Ints
+    course: Course,
+    rows: Floats,
+    tallies: Floats,
+    crossing: Crossing,
+    stopping: Stopping,
+    room: Floats,
+    status: Ints,
 ) -> None:
     played, stride, height = address_of(rows), WORD * rows.shape[1], len(rows)
     if crossing.width:
         played, stride = address_of(room), WORD * WIDTH * crossing.width
         height = _lay_across(rows, crossing, room)
-    t = course.start
+    t, playing, check_at = course.start, len(rows), course.marks[-1]
+    first_run = _place_of(rows, 0, stopping, 0)
+    if stopping.patience:
+        playing, check_at = _set_aside_stable(rows, playing, stopping, t)
     for mark in range(len(course.marks)):
-        stretch = course.marks[mark] - t
-        for _ in range(stretch):
-            t += 1
-            status[DONE] += len(rows)
-            status[FAILED] = run_phases(course.each_round, played, stride, height, t)
-            if status[FAILED] or status[STOP]:
-                return
+        while playing and t < course.marks[mark]:
+            stretch = min(course.marks[mark], check_at) - t
+            for _ in range(stretch):
+                t += 1
+                status[DONE] += len(rows)
+                status[FAILED] = run_phases(
+                    course.each_round, played, stride, min(height, playing), t
+                )
+                if status[FAILED] or status[STOP]:
+                    return
+            for run in range(playing):
+                rows[run, course.tally] += stretch
+            if stopping.patience:
+                playing, check_at = _set_aside_stable(rows, playing, stopping, t)
         if crossing.width:
             _lay_along(rows, crossing, room)
         run_phases(course.each_mark, address_of(rows), WORD * rows.shape[1], len(rows), t)
-        for run in range(len(rows)):
-            rows[run, course.tally] += stretch
-            copy(tallies[run, mark], rows[run, course.tally :])
+        for row in range(len(rows)):
+            copy(
+                tallies[_place_of(rows, row, stopping, first_run), mark], rows[row, course.tally :]
+            )
+    status[DONE] += len(rows) * (course.marks[-1] - t)
+    for row in range(len(rows)):
+        while _place_of(rows, row, stopping, first_run) != row:
+            _swap(rows, row, _place_of(rows, row, stopping, first_run))
 
 
 @compiled
 def play_rows(
-    course: Course, rows: Floats, tallies: Floats, crossing: Crossing, room: Floats, status: Ints
+    course: Course,
+    rows: Floats,
+    tallies: Floats,
+    crossing: Crossing,
+    stopping: Stopping,
+    room: Floats,
+    status: Ints,
 ) -> None:
     """Play each row, and fill its (marks, words) `tallies`."""
     for first in range(0, len(rows), course.block):
         block = slice(first, first + course.block)
-        _play_block(course, rows[block], tallies[block], crossing, room, status)
+        _play_block(course, rows[block], tallies[block], crossing, stopping, room, status)
         if status[FAILED] or status[STOP]:
             return

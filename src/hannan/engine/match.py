@@ -8,80 +8,54 @@ from dataclasses import replace
 
 import numpy as np
 
-from hannan.base.arrays import Floats, Ints
-from hannan.base.errors import InputError
+from hannan.base.arrays import Floats
 from hannan.base.limits import require_memory
-from hannan.engine import workers
+from hannan.engine import rows, workers
+from hannan.engine.conditions import USUAL, Conditions, change_words, extras_for
 from hannan.engine.history import History, marks_between
-from hannan.engine.layout import RowLayout
-from hannan.engine.plan import GRADIENT, Plan
-from hannan.engine.round import Phase, PhaseList, Round
+from hannan.engine.layout import SCORES, RowLayout
+from hannan.engine.loop import Stopping
+from hannan.engine.plan import Plan
+from hannan.engine.recording import Recorded, recording
+from hannan.engine.round import Clock, Phase, Round
 from hannan.engine.workers import Progress
-from hannan.numerics.compiler import compiled
 from hannan.numerics.kernel import Callback, run
 from hannan.numerics.memory import WORD, aligned
-from hannan.numerics.streams import root_key, splitmix
 
 # Play across the lanes compiles kernels of its own, so short jobs do without it.
 _LEAST_WORK_ACROSS = 200_000  # runs times rounds
 
 
-@compiled
-def _begin(rows: Ints, first: Ints, root: int, run: int, draw_keys: Ints, own_keys: Ints) -> None:
-    """Give each row the `first` contents, its number, and the keys of its streams."""
-    for number in range(len(rows)):
-        row, key = rows[number], splitmix(root, number + 1)
-        for i in range(len(first)):
-            row[i] = first[i]
-        row[run] = number
-        for i in range(len(draw_keys)):
-            row[draw_keys[i]] = splitmix(key, 2 * i + 1)
-        for i in range(len(own_keys)):
-            row[own_keys[i]] = splitmix(key, 2 * i + 2)
-
-
-@compiled
-def _first_invalid(rows: Floats, starts: Ints, sizes: Ints, distributions: bool) -> int:
-    """The first player whose vector is not finite, or is no distribution; -1 if there is none."""
-    for player in range(len(starts)):
-        for row in rows:
-            mass, least = 0.0, 0.0
-            for entry in row[starts[player] : starts[player] + sizes[player]]:
-                mass, least = mass + entry, min(least, entry)
-            if not (
-                abs(mass - 1.0) < 1e-6 and least >= 0.0 if distributions else abs(mass) < np.inf
-            ):
-                return player
-    return -1
-
-
 class Match:
-    """Several runs, which have all played the same number of rounds.
+    """Several runs, on one clock.
 
     Attributes:
         memory: A row for each run.
         round: The phases that play them.
+        rounds: The clock: how many rounds have gone by.
+        burn_in: How many of those came before scoring began. Marks count from there.
+        paused: How many were played without learning. The learners' clock leaves them out.
     """
 
     def __init__(self, plan: Plan, runs: int, seed: int, horizon: int = 1) -> None:
         self.runs = runs
-        self.adopt(plan)
+        self._adopt(plan)
         self.require_room(horizon)
         self._begin(seed)
 
-    def adopt(self, plan: Plan) -> None:
-        """Play by another plan from now on. It must lay the rows out as this one does."""
+    def _adopt(self, plan: Plan) -> None:
+        """Play by a plan from now on, which must lay the rows out as any earlier one did."""
         self.plan, self.round = plan, Round(plan)
         self._across: list[Round] = []  # made when first needed, and shared with forks
-        self._keys = self.layout.entries("draw keys"), self.layout.entries("own keys")
 
     def _begin(self, seed: int) -> None:
-        layout = self.layout
-        self.seed, self.rounds, self.memory = seed, 0, aligned(self.runs, layout.width)
-        tallies = np.zeros((self.distinct, 0, layout.tally.stop - layout.tally.start))
+        self.seed, self.memory = seed, rows.first_rows(self.layout, self.runs, seed)
+        self.rounds = self.burn_in = self.paused = 0
+        self._clear_history()
+
+    def _clear_history(self) -> None:
+        tallies = np.zeros((self.distinct, 0, self.layout.tally.stop - self.layout.tally.start))
         self.history = History(np.zeros(0, np.int64), tallies)
-        words, first = self.memory.view(np.int64), layout.first_row.view(np.int64)
-        _begin(words, first, root_key(seed), layout.starts["run"], *self._keys)
 
     def begun_anew(self, seed: int) -> Match:
         """The same match before its first round, with another seed."""
@@ -100,7 +74,7 @@ class Match:
         twin = Match.__new__(Match)
         vars(twin).update(vars(self))
         if any(isinstance(team.learner.program.kernel, Callback) for team in self.layout.teams):
-            twin.adopt(replace(self.plan, seats=copy.deepcopy(self.plan.seats)))
+            twin._adopt(replace(self.plan, seats=copy.deepcopy(self.plan.seats)))
         return twin
 
     def __getstate__(self) -> dict[str, object]:
@@ -109,7 +83,7 @@ class Match:
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
-        self.adopt(self.plan)
+        self._adopt(self.plan)
 
     @property
     def layout(self) -> RowLayout:
@@ -119,6 +93,12 @@ class Match:
     def distinct(self) -> int:
         """How many of the runs are really played. The others repeat the first."""
         return 1 if self.plan.alike else self.runs
+
+    def let_runs_differ(self) -> None:
+        """Play every run from now on, even if all were alike so far."""
+        if self.plan.alike:
+            self._adopt(replace(self.plan, alike=False))
+            self.history = History(self.history.marks, self.history.tallies.repeat(self.runs, 0))
 
     def __getitem__(self, name: str) -> Floats:
         """A live (runs, ...) view of one part of the memory."""
@@ -136,8 +116,8 @@ class Match:
         return {name: x[:, place] for name, x in self.layout.states(self.memory, team).items()}
 
     def trail(self, name: str, array: np.ndarray, writes: bool) -> Phase:
-        """A phase that copies a part of each row to or from a (runs, rounds, size) array."""
-        return self.round.trail(name, array, writes)
+        """A phase that copies a part of each row to or from a (runs, scored rounds, size) array."""
+        return self.round.copying(self.layout.starts[name], array, writes, self.burn_in + 1)
 
     def require_room(self, horizon: int) -> None:
         """Refuse to play until round `horizon` if the result could not fit."""
@@ -148,8 +128,34 @@ class Match:
 
     def open(self) -> None:
         """Let the learners that draw their first strategy do so."""
-        for kernel, jobs in self.round.opening:
-            run(kernel, jobs, self.memory, t=0)
+        for phase in self.round.opening:
+            run(phase.kernel, phase.jobs, self.memory, t=0)
+
+    def clear_scores(self) -> None:
+        """Score only the rounds that are still to come."""
+        for name in SCORES:
+            self[name][:] = 0.0
+        self.burn_in = self.rounds
+        self._clear_history()
+
+    def start_watching(self) -> None:
+        """Count the rounds in which no policy changes from now."""
+        self["changed at"][:], self["stable at"][:] = self.rounds, 0.0
+        self["favorites"][:] = np.transpose(
+            [x.argmax(1) for x in self.plan.stage.split(self["strategies"])]
+        )
+
+    def since(self, earlier: Match) -> Match:
+        """This match, scored only after an earlier state of it. Its history has one mark."""
+        later = self.fork()
+        for name in SCORES:
+            later[name][:] -= earlier[name]
+        for phase in later.round.at_marks.phases:
+            run(phase.kernel, phase.jobs, later.memory)
+        later.burn_in = earlier.rounds
+        tallies = later.memory[: later.distinct, None, later.layout.tally].copy()
+        later.history = History(np.array([later.rounds - later.burn_in]), tallies)
+        return later
 
     def play(
         self,
@@ -157,52 +163,76 @@ class Match:
         before: Sequence[Phase] = (),
         threads: int | None = None,
         progress: Progress | None = None,
-    ) -> None:
-        """Play more rounds, with any extra phases `before` the game answers."""
+        conditions: Conditions = USUAL,
+    ) -> Recorded | None:
+        """Play more rounds, with any extra phases `before` the game answers.
+
+        Returns the records of any rounds that the conditions ask to keep.
+        """
         self.require_room(self.rounds + rounds)
         if self.rounds == 0:
             self.open()
-        each_round, crossing = self._phases(rounds, before)
-        marks = marks_between(self.rounds, self.rounds + rounds)
+        if before:
+            conditions = conditions._replace(before=before)
+        round, recorded = self._quickest_round(rounds, conditions), None
+        if conditions is USUAL and not self.paused:
+            each_round = round.usual
+        else:
+            keeping, recorded = self._recording(round, rounds, conditions)
+            clock = (
+                Clock(-self.paused, True)
+                if conditions.learn
+                else Clock(self.rounds - self.paused, False)
+            )
+            each_round = round.with_extras(extras_for(round, conditions, keeping), clock)
+        scored = self.rounds - self.burn_in
+        marks = marks_between(scored, scored + rounds)
         tallies = workers.advance(
-            each_round,
-            self.round.at_marks,
+            workers.Work(each_round, self.round.at_marks, self.rounds, marks + self.burn_in),
             self.memory[: self.distinct],
             self.layout.tally,
-            self.rounds,
-            marks,
-            crossing,
+            workers.crossing_between(self.layout, round.layout),
+            self._stopping(conditions.patience),
             threads,
             progress,
         )
         if self.distinct < self.runs:
             self.memory[1:] = self.memory[0]
         self.rounds += rounds
+        self.paused += 0 if conditions.learn else rounds
         self.history = self.history.followed_by(History(marks, tallies))
         self.check_strategies()
+        return recorded
 
-    def _phases(self, rounds: int, before: Sequence[Phase]) -> tuple[PhaseList, workers.Crossing]:
-        if before:
-            return self.round.with_phases(before), workers.ALONG
-        if not (self._is_quicker_across(rounds) and self.round.any_layout):
-            return self.round.usual, workers.ALONG
+    def _quickest_round(self, rounds: int, conditions: Conditions) -> Round:
+        if not (
+            conditions.any_layout and self._is_quicker_across(rounds) and self.round.any_layout
+        ):
+            return self.round
         if not self._across:
             self._across.append(Round(self.plan, across=True))
-        across = self._across[0]
-        return across.usual, workers.crossing_between(self.layout, across.layout)
+        return self._across[0]
 
     def _is_quicker_across(self, rounds: int) -> bool:
         """Eight runs across the lanes cost about as much as one along them for each action."""
         long = self.runs * rounds >= _LEAST_WORK_ACROSS
-        return long and self.runs >= self.plan.stage.sizes.max()
+        return long and self.runs >= 2 * self.plan.stage.sizes.max()
+
+    def _recording(
+        self, round: Round, rounds: int, conditions: Conditions
+    ) -> tuple[list[Phase], Recorded | None]:
+        every = conditions.record
+        if not every or (self.rounds + rounds) // every == self.rounds // every:
+            return [], None
+        kept = np.arange((self.rounds // every + 1) * every, self.rounds + rounds + 1, every)
+        phase, recorded = recording(round, self.runs, kept, every, bool(conditions.patience))
+        return [phase], recorded
+
+    def _stopping(self, patience: int) -> Stopping:
+        if not patience:
+            return workers.NEVER
+        starts = self.layout.starts
+        return Stopping(patience, change_words(self.round), starts["stable at"], starts["run"])
 
     def check_strategies(self) -> None:
-        """A user's kernel may leave something that is not a strategy."""
-        starts, sizes = self.round.players["strategy"].copy(), self.plan.stage.sizes
-        distributions = self.plan.feedback != GRADIENT and bool(self.plan.seats)
-        player = _first_invalid(self.memory, starts, sizes, distributions)
-        if player >= 0:
-            raise InputError(
-                f"the learner at index {player} has no valid strategy after round "
-                f"{self.rounds}: its kernel must write a distribution to step.strategy"
-            )
+        rows.check_strategies(self.layout, self.memory, self.rounds)

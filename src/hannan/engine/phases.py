@@ -15,18 +15,20 @@ from hannan.numerics.memory import floats_at, part, row_of
 from hannan.numerics.packs import fused
 from hannan.numerics.streams import sample, uniform
 from hannan.numerics.sums import dot
-from hannan.numerics.vectors import add, add_excess, copy, padded, whole
+from hannan.numerics.vectors import add, add_excess, copy, favorite, padded, whole
 from hannan.regret.definitions import KINDS, summarize
 
 # One player's places in a row, but for `n`, `deviation_rows` (n or 1) and `bandit`.
 # A payoff becomes the loss (high - payoff) * shrink.
 PLAYER = job_type(
     "n", "deviation_rows", "bandit", "strategy", "payoffs", "loss", "action", "key", "deviations",
-    "totals", "earned", "regrets", "squares", reals=("high", "shrink"),
+    "totals", "earned", "regrets", "squares", "favorite", "changed_at",
+    reals=("high", "shrink"),
 )  # fmt: skip
 
 # Copies `n` words from a row's `place` to a (runs, rounds, n) array if it `writes`, or else back.
-TRAIL = job_type("address", "run_stride", "round_stride", "writes", "run", "place", "n")
+# The array starts at round `first`.
+TRAIL = job_type("address", "run_stride", "round_stride", "first", "writes", "run", "place", "n")
 
 _KINDS = len(KINDS)
 
@@ -130,9 +132,17 @@ def total_regrets(player: Job, n: int, memory: Floats, t: int) -> None:
     summarize(part(memory, player.regrets, _KINDS), deviations, player.deviation_rows, room)
 
 
+@for_each_player()
+def watch_favorite(player: Job, n: int, memory: Floats, t: int) -> None:
+    """Note the round in which a player's likeliest action changes."""
+    likeliest = favorite(part(memory, player.strategy, n))
+    if likeliest != memory[player.favorite]:
+        memory[player.favorite], memory[player.changed_at] = likeliest, t
+
+
 def _copy_trail(job: Job, n: int, memory: Floats, t: int) -> None:
     run = ints_in(memory, job.run, 1)[0]
-    kept = floats_at(job.address + run * job.run_stride + (t - 1) * job.round_stride, n)
+    kept = floats_at(job.address + run * job.run_stride + (t - job.first) * job.round_stride, n)
     if job.writes:
         copy(kept, part(memory, job.place, n))
     else:

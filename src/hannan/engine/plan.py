@@ -42,6 +42,7 @@ class Plan:
         low: For each of the stage's vectors, the payoff that is a loss of 1.
         high: The payoff that is a loss of 0.
         deviation_rows: How many rows of each deviation matrix to keep: all, or 1 for their sum.
+        units: The origin and the unit of each vector's payoffs, which the kernels work in.
         joint: How many profiles to count play in; 0 for none.
         joint_history: Whether those counts are part of the history.
         alike: Whether nothing is random, so that one run stands for all.
@@ -54,6 +55,7 @@ class Plan:
     low: Floats
     high: Floats
     deviation_rows: Ints
+    units: tuple[Floats | float, Floats | float] = (0.0, 1.0)
     joint: int = 0
     joint_history: bool = False
     alike: bool = False

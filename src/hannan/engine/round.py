@@ -27,6 +27,24 @@ _SCORING = {
 class Phase(NamedTuple):
     kernel: Kernel | Callback
     jobs: Jobs
+    keeps: object = None  # an array that the jobs point to
+
+
+class Extras(NamedTuple):
+    """Phases to add to a round, by the step that they come before."""
+
+    drawing: Sequence[Phase] = ()
+    answering: Sequence[Phase] = ()
+    scoring: Sequence[Phase] = ()
+    learning: Sequence[Phase] = ()
+    end: Sequence[Phase] = ()
+
+
+class Clock(NamedTuple):
+    """The learners' round is `start`, plus the engine's round if they are `learning`."""
+
+    start: int = 0
+    learning: bool = True
 
 
 class PhaseList:
@@ -38,14 +56,15 @@ class PhaseList:
 
     def __init__(self, listed: Sequence[Phase], across: bool = False) -> None:
         self.phases, self.across = list(listed), across
-        rows = [(kernel.address(across), address(jobs), len(jobs)) for kernel, jobs in listed]
+        rows = [(x.kernel.address(across), address(x.jobs), len(x.jobs)) for x in listed]
         self.table: Ints = np.array(rows, np.int64).ravel()
-        self.built_in = all(kernel.built_in for kernel, _ in listed)
-        self.calls_python = any(isinstance(kernel, Callback) for kernel, _ in listed)
+        self.built_in = all(phase.kernel.built_in for phase in listed)
+        self.calls_python = any(isinstance(phase.kernel, Callback) for phase in listed)
 
     def error_of(self, failed: int) -> BaseException:
         """Why the kernel at an address failed."""
-        return next(k.error for k, _ in self.phases if k.address(self.across) == failed)
+        kernels = (phase.kernel for phase in self.phases)
+        return next(kernel.error for kernel in kernels if kernel.address(self.across) == failed)
 
 
 class Round:
@@ -66,19 +85,26 @@ class Round:
     @cached_property
     def usual(self) -> PhaseList:
         """The round with nothing added."""
-        return self.with_phases()
+        return self.with_extras(Extras(), Clock())
 
-    def with_phases(self, before: Sequence[Phase] = ()) -> PhaseList:
-        """The round, with more phases once the actions are drawn and before the game answers."""
-        plan, listed = self.plan, list(before)
+    def with_extras(self, extras: Extras, clock: Clock) -> PhaseList:
+        plan, listed = self.plan, list(extras.drawing)
         if plan.feedback == SAMPLED and plan.seats:
-            listed.insert(0, self.drawing)
+            listed.append(self.drawing)
+        listed += extras.answering
         if plan.joint:
             counting = phases.count_profile if plan.feedback == SAMPLED else phases.count_product
             listed.append(Phase(counting, self._board("joint")))
-        return PhaseList(
-            [*listed, self.answering, self.scoring, *self.learning], self.layout.across
-        )
+        listed += [self.answering, *extras.scoring, self.scoring, *extras.learning]
+        listed += self.learning if clock == Clock() else self._learning_by(clock)
+        return PhaseList([*listed, *extras.end], self.layout.across)
+
+    def _learning_by(self, clock: Clock) -> list[Phase]:
+        teams = self.layout.teams
+        listed = self._learning([x for x in teams if clock.learning or x.learner.program.remembers])
+        for phase in listed:
+            phase.jobs["clock_start"], phase.jobs["learning"] = clock
+        return listed
 
     @cached_property
     def at_marks(self) -> PhaseList:
@@ -149,6 +175,8 @@ class Round:
         jobs["action"], jobs["key"] = starts["actions"] + numbers, starts["draw keys"] + numbers
         jobs["deviations"] = starts["deviations"] + layout.deviation_starts
         jobs["totals"] = starts["totals"] + layout.total_starts
+        jobs["favorite"] = starts["favorites"] + numbers
+        jobs["changed_at"] = starts["changed at"] + numbers
         jobs["earned"] = starts["earned"] + numbers
         jobs["regrets"] = starts["regrets"] + len(KINDS) * numbers
         return jobs
@@ -166,11 +194,14 @@ class Round:
         board["width"] = shapes["strategies"][0]
         return board
 
-    def trail(self, name: str, array: np.ndarray, writes: bool) -> Phase:
-        """A phase that copies a part of each row to or from a (runs, rounds, size) array."""
-        starts, (run_stride, round_stride, _) = self.layout.starts, array.strides
-        job = address(array), run_stride, round_stride, writes, starts["run"], starts[name]
-        return Phase(phases.copy_trail, np.array([(*job, array.shape[2])], phases.TRAIL))
+    def copying(self, place: int, array: np.ndarray, writes: bool, first: int = 1) -> Phase:
+        """A phase that copies words of each row to or from an array.
+
+        The array is (runs, size), or (runs, rounds, size) from round `first` on.
+        """
+        strides = array.strides[0], array.strides[1] if array.ndim == 3 else 0
+        job = address(array), *strides, first, writes, self.layout.starts["run"], place
+        return Phase(phases.copy_trail, np.array([(*job, array.shape[-1])], phases.TRAIL), array)
 
 
 def _joined(jobs: list[Jobs]) -> Jobs:

@@ -52,8 +52,8 @@ def play_script(match: Match, losses: Floats, low: float) -> tuple[Floats, Ints]
     if match.plan.stage.kernel:
         each_round = [match.round.answering, Phase(note_losses, script), *each_round]
     match.open()
-    end = np.array([len(losses)])
-    workers.advance(PhaseList(each_round), _NO_PHASES, match.memory, match.layout.tally, 0, end)
+    work = workers.Work(PhaseList(each_round), _NO_PHASES, 0, np.array([len(losses)]))
+    workers.advance(work, match.memory, match.layout.tally)
     match.rounds = len(losses)
     match.check_strategies()
     return strategies, choices

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.engine.plan import EXPECTED, GRADIENT, SAMPLED, Plan, Seat
 from hannan.games.continuous.game import ContinuousGame
@@ -14,17 +16,17 @@ from hannan.games.finite.game import MOST_AXES, FiniteGame
 from hannan.learners.catalog import is_built_in
 from hannan.learners.contract.learner import Learner
 from hannan.learners.contract.program import Program
-from hannan.learners.contract.setting import Box, Setting
+from hannan.learners.contract.setting import Box, Setting, Stakes
 
 # A structured game counts joint play only where that costs little.
 _MOST_COUNTS, _MOST_WEIGHED_CELLS = 2**24, 2**14
 _MOST_KEPT_CELLS = 2**15  # up to here, history can afford copies of the joint play
 
 
-def finite_settings(game: FiniteGame, learners: Sequence[Learner]) -> list[Setting]:
+def finite_settings(game: FiniteGame, learners: Sequence[Learner], runs: int = 1) -> list[Setting]:
     """Each player's setting. Players with as many actions share one."""
     table = tuple(zip(learners, game.shape, strict=False))
-    settings = {n: Setting(n, table=table) for n in set(game.shape)}
+    settings = {n: Setting(n, table=table, runs=runs) for n in set(game.shape)}
     return [settings[n] for n in game.shape]
 
 
@@ -32,44 +34,84 @@ def finite_plan(game: FiniteGame, learners: Sequence[Learner], expected: bool, r
     """With no learners, the actions are to come from a log."""
     stage, (low, high) = game.stage(expected), game.limits
     rows, joint, small = stage.sizes, game.cells, game.cells <= _MOST_KEPT_CELLS
+    most_counted = _MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs
     if game.has_table:
         # A table's deviation matrices follow from its joint play. They are left to that where
-        # they would cost more than the game: with lopsided actions, or mixtures.
+        # they would cost more than the game: with lopsided actions, or mixtures in a small game.
         lopsided = rows**2.0 > max(8 * joint, 2**16)
         rows = np.where(lopsided | (expected and small), 1, rows)
-    elif len(rows) > MOST_AXES or joint > (
-        _MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs
-    ):
+    elif len(rows) > MOST_AXES or joint > most_counted:
         joint = 0
     return Plan(
         stage,
-        _finite_seats(game, learners, expected),
+        _finite_seats(game, learners, expected, runs, game.low, game.high),
         EXPECTED if expected else SAMPLED,
         low,
         high,
         deviation_rows=rows,
+        units=game.units,
         joint=int(joint),
         joint_history=small and bool((rows < stage.sizes).any()),
         alike=expected and _deterministic(learners),
     )
 
 
-def _finite_seats(game: FiniteGame, learners: Sequence[Learner], expected: bool) -> list[Seat]:
+def shocked_plan(
+    plan: Plan, game: FiniteGame, learners: Sequence[Learner], runs: int, low: Floats, high: Floats
+) -> Plan:
+    """The plan for going on in a changed game, where losses span the payoffs `low` to `high`.
+
+    Joint play no longer tells what deviations would have paid, so every matrix is kept.
+    """
+    expected, (origin, unit) = plan.feedback == EXPECTED, game.units
+    seats = _finite_seats(game, learners, expected, runs, low, high)
+    return replace(
+        plan,
+        stage=game.stage(expected),
+        # Other programs stay, since a Python object's holds its state.
+        seats=[
+            new if x.knows_stakes else old
+            for x, old, new in zip(learners, plan.seats, seats, strict=True)
+        ],
+        low=(low - origin) / unit,
+        high=(high - origin) / unit,
+        deviation_rows=plan.stage.sizes,
+        units=game.units,
+        joint_history=False,
+    )
+
+
+def _finite_seats(
+    game: FiniteGame,
+    learners: Sequence[Learner],
+    expected: bool,
+    runs: int,
+    low: Floats,
+    high: Floats,
+) -> list[Seat]:
+    settings, seats = finite_settings(game, learners, runs), []
     programs: dict[tuple[int, int], Program] = {}
-    seats = []
-    for k, (learner, setting) in enumerate(
-        zip(learners, finite_settings(game, learners), strict=False)
-    ):
+    means = _against_uniform(game) if any(x.knows_stakes for x in learners) else []
+    for k, (learner, setting) in enumerate(zip(learners, settings, strict=False)):
+        if expected and learner.draws:
+            raise InputError(
+                f"{learner.spec} learns from the actions it draws, and expected feedback "
+                "draws none: use feedback='sampled'"
+            )
         key = id(learner), setting.actions
-        if key not in programs:
-            if expected and learner.draws:
-                raise InputError(
-                    f"{learner.spec} learns from the actions it draws, and expected feedback "
-                    "draws none: use feedback='sampled'"
-                )
+        if learner.knows_stakes:
+            programs[key] = learner.prepared(
+                replace(setting, stakes=Stakes(low[k], high[k], means[k]))
+            )
+        elif key not in programs:
             programs[key] = learner.prepared(setting)
         seats.append(Seat(programs[key], setting.actions, k, bandit=learner.feedback == "bandit"))
     return seats
+
+
+def _against_uniform(game: FiniteGame) -> list[Floats]:
+    (origin, unit), uniform = game.units, [np.full((1, n), 1 / n) for n in game.shape]
+    return [origin[k] + unit[k] * x[0] for k, x in enumerate(game.action_payoffs(uniform))]
 
 
 def _deterministic(learners: Sequence[Learner]) -> bool:

@@ -31,6 +31,9 @@ class Snapshot(TypedDict):
     """
 
     rounds: int
+    burn_in: int
+    paused: int
+    alike: bool
     arrays: dict[str, Floats]
     teams: list[TeamSnapshot]
     marks: Ints
@@ -41,6 +44,9 @@ def snapshot_of(match: Match) -> Snapshot:
     layout, tallies = match.layout, match.history.tallies
     return Snapshot(
         rounds=match.rounds,
+        burn_in=match.burn_in,
+        paused=match.paused,
+        alike=match.plan.alike,
         arrays={name: match.memory.take(layout.entries(name), axis=1) for name in LASTING},
         teams=[
             TeamSnapshot(seats=np.array(team.seats), state=layout.states(match.memory, team))
@@ -56,6 +62,8 @@ def snapshot_of(match: Match) -> Snapshot:
 
 def restore_snapshot(match: Match, saved: Snapshot) -> None:
     """Put a match that has just begun into the state of one with the same plan."""
+    if not saved["alike"]:
+        match.let_runs_differ()
     layout = match.layout
     for name in LASTING:
         _put(match.memory, layout.entries(name), saved["arrays"][name])
@@ -70,6 +78,8 @@ def restore_snapshot(match: Match, saved: Snapshot) -> None:
     for name in layout.tallied:
         _put(tallies, layout.entries(name) - layout.tally.start, saved["history"][name])
     match.rounds = count("rounds", saved["rounds"], least=0)
+    match.burn_in = count("burn_in", saved["burn_in"], least=0, most=match.rounds)
+    match.paused = count("paused", saved["paused"], least=0, most=match.rounds)
     match.history = History(saved["marks"], tallies)
     match.check_strategies()
 

@@ -81,5 +81,6 @@ class Stepper:
 
     def draw(self, t: int) -> int:
         """The action of round `t`, from the strategy held now."""
-        run(*self._match.round.drawing, self._match.memory, t)
+        drawing = self._match.round.drawing
+        run(drawing.kernel, drawing.jobs, self._match.memory, t)
         return int(self._match["actions"].view(np.int64)[0, 0])

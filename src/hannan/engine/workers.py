@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.engine.layout import RowLayout
-from hannan.engine.loop import DONE, FAILED, STOP, Course, Crossing, play_rows
+from hannan.engine.loop import DONE, FAILED, STOP, Course, Crossing, Stopping, play_rows
 from hannan.engine.round import PhaseList
 from hannan.numerics.memory import WIDTH, WORD, aligned
 
@@ -24,24 +25,33 @@ _TASKS_PER_THREAD = 8
 
 ALONG = Crossing(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
 _NO_ROOM = np.zeros(0)
+NEVER = Stopping(0, np.zeros(0, np.int64), 0, 0)
 
 
-def crossing_between(along: RowLayout, across: RowLayout) -> Crossing:
-    return Crossing(along.carried, across.carried, across.width)
+class Work(NamedTuple):
+    """The phases to play from round `start` to the last of the marks."""
+
+    each_round: PhaseList
+    each_mark: PhaseList
+    start: int
+    marks: Ints
+
+
+def crossing_between(kept: RowLayout, played: RowLayout) -> Crossing:
+    return Crossing(kept.carried, played.carried, played.width) if played.across else ALONG
 
 
 def advance(
-    each_round: PhaseList,
-    each_mark: PhaseList,
+    work: Work,
     rows: Floats,
     tally: slice,
-    start: int,
-    marks: Ints,
     crossing: Crossing = ALONG,
+    stopping: Stopping = NEVER,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """Play each row from round `start` to the last mark, and return its tally at each mark."""
+    """Play each row, and return its tally at each mark."""
+    each_round, each_mark, start, marks = work
     runs, rounds = len(rows), int(marks[-1]) - start
     quick = each_round.built_in and rows.size * rounds < _QUICK
     if quick or each_round.calls_python:
@@ -53,7 +63,7 @@ def advance(
 
     def play(share: slice, status: Ints) -> None:
         room = aligned(max(block, WIDTH) * crossing.width) if crossing.width else _NO_ROOM
-        play_rows(course, rows[share], tallies[share], crossing, room, status)
+        play_rows(course, rows[share], tallies[share], crossing, stopping, room, status)
 
     if quick:
         statuses = np.zeros((1, 3), np.int64)

@@ -14,6 +14,7 @@ import numpy as np
 
 import hannan
 from hannan.base import inputs
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.reports import Printable
 
@@ -55,6 +56,26 @@ class AnyGame(Printable):
             raise InputError(f"{self.heading} cannot be saved: use game.tabulate()")
         return self.recipe
 
+    def action_labels(self, player: int) -> tuple[str, ...] | None:
+        """The labels of a player's actions, if she has a list of them."""
+        return None
+
+    def mean_action(self, player: int, strategies: Floats) -> Floats | None:
+        """The mean of each of a player's strategies, if her actions are numbers such as prices."""
+        return None
+
+    def action_columns(self, actions: np.ndarray | None) -> dict[str, np.ndarray]:
+        """The (..., K) columns of a frame that show recorded actions."""
+        return {}
+
+    def strategy_columns(self, strategies: Floats) -> dict[str, np.ndarray]:
+        """Likewise for strategies, with an entry for each of theirs."""
+        raise InputError(f"a {self.kind} game has no probabilities to list: leave strategies out")
+
+    def same_as(self, other: AnyGame) -> bool:
+        """Whether another game is made by the same recipe."""
+        return self is other or same_values(self.to_recipe(), other.to_recipe())
+
     def tabulate(self) -> hannan.Game:
         """The same game as a table."""
         raise InputError(f"a {self.kind} game has no table")
@@ -62,6 +83,19 @@ class AnyGame(Printable):
     def write(self, path: str | os.PathLike[str], *, layout: str | None = None) -> None:
         """Write the game in the format that the extension names; see `read_game`."""
         hannan.write_game(self, path, layout=layout)
+
+
+def same_values(first: object, second: object) -> bool:
+    """Whether two nests of games, dicts, lists and arrays are equal."""
+    if isinstance(first, AnyGame):
+        return isinstance(second, AnyGame) and first.same_as(second)
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(
+            same_values(first[x], second[x]) for x in first
+        )
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(same_values, first, second))
+    return np.array_equal(np.asarray(first), np.asarray(second))
 
 
 Made = TypeVar("Made", bound=AnyGame)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hannan.base.arrays import Floats, Ints
@@ -20,7 +21,7 @@ class Curve(NamedTuple):
     bound: Floats | None = None
 
 
-def draw_curves(axes: Any, rounds: Ints, curves: Sequence[Curve]) -> None:
+def draw_curves(axes: Axes, rounds: Ints, curves: Sequence[Curve]) -> None:
     """Medians, with bands over the middle 80% of runs, on logarithmic axes."""
     bands = [np.quantile(curve.values, [0.1, 0.5, 0.9], axis=0) for curve in curves]
     bounded = False
@@ -47,7 +48,12 @@ def draw_curves(axes: Any, rounds: Ints, curves: Sequence[Curve]) -> None:
 
 
 def convergence(
-    title: str, rounds: Ints, regrets: Sequence[Curve], gaps: Sequence[Curve], path: Destination
+    title: str,
+    rounds: Ints,
+    regrets: Sequence[Curve],
+    gaps: Sequence[Curve],
+    path: Destination,
+    burn_in: int = 0,
 ) -> Figure:
     with panels(title, 1 + bool(gaps), path) as (figure, axes):
         for panel, curves, name in zip(
@@ -55,6 +61,8 @@ def convergence(
         ):
             draw_curves(panel, rounds, curves)
             panel.set_ylabel(name)
+            if burn_in:
+                panel.set_xlabel(f"round after the first {burn_in:,}")
         if (runs := len(regrets[0].values)) > 1:
             figure.supxlabel(f"Median and middle 80% of {runs:,} runs", fontsize="small")
     return figure

@@ -36,6 +36,16 @@ def _run(saved: Saved, own: OwnCode) -> Saved:
         plan = finite_plan(game, learners, feedback == "expected", runs)  # type: ignore[arg-type]
     else:
         plan = continuous_plan(game, learners)  # type: ignore[arg-type]
+    played = {
+        "match": _match(saved["match"], plan),
+        "bounded_until": np.full(len(learners), np.inf),
+        **dict.fromkeys(("burn_in", "record"), 0),
+        **dict.fromkeys(("shocks", "interventions", "path", "scored_at_shocks", "earlier"), ()),
+    }
+    if saved["trail"] is not None:  # it had no shape if the game did not need it
+        played["trail"] = (
+            saved["trail"] if saved["trail"].size else np.zeros((runs, 0, plan.stage.sizes[0]))
+        )
     return {
         **{name: saved[name] for name in ("kind", "game", "seats")},
         "learners": described,
@@ -43,7 +53,8 @@ def _run(saved: Saved, own: OwnCode) -> Saved:
         "seed": seed,
         "feedback": feedback,
         "options": {},
-        "played": {"match": _match(saved["match"], plan), "trail": saved["trail"]},
+        "later_games": [],
+        "played": played,
     }
 
 
@@ -79,6 +90,10 @@ def _match(saved: Saved, plan: Plan) -> Saved:
     arrays["strategies"] = _unpadded(saved["strategies"], sizes)
     arrays["scored"] = np.full((runs, 1), float(saved["rounds"]))
     arrays["deviations"] = _unpadded(saved["deviations"], np.repeat(sizes, plan.deviation_rows))
+    arrays["favorites"] = arrays["changed at"] = np.zeros((runs, len(sizes)))
+    arrays["stable at"] = np.zeros((runs, 1))
+    if plan.stage.record > saved["record"].shape[1]:  # an auction did not note its revenue
+        arrays["record"] = np.full((runs, plan.stage.record), np.nan)
     history = _tally(plan, _history_parts(saved))
     history["scored"] = np.tile(saved["marks"][:, None] * 1.0, (len(saved["history"]), 1, 1))
     teams, start = [], 0
@@ -91,6 +106,9 @@ def _match(saved: Saved, plan: Plan) -> Saved:
         raise ValueError("the states do not fit the learners")
     return {
         **{name: saved[name] for name in ("rounds", "marks")},
+        "burn_in": 0,
+        "paused": 0,
+        "alike": plan.alike,
         "arrays": arrays,
         "teams": teams,
         "history": history,

@@ -13,7 +13,7 @@ from hannan import games
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
 from hannan.base.specs import hyphenated
-from hannan.games.kinds import AnyGame
+from hannan.games.kinds import AnyGame, same_values
 from hannan.learners.catalog import built_in_learners
 from hannan.learners.contract.learner import Learner
 from hannan.learners.python_object import PythonObject
@@ -32,7 +32,7 @@ DIFFERENT_GAME = "the game given differs from the one that it was saved with"
 class OwnCode(NamedTuple):
     """The user's code that a file refers to."""
 
-    game: AnyGame | None = None
+    games: Sequence[AnyGame] = ()
     learners: Sequence[Learner] = ()
     loss: object = None
 
@@ -48,7 +48,7 @@ def describe_game(game: AnyGame) -> Saved:
 def rebuild_game(saved: Saved, own: OwnCode) -> AnyGame:
     maker, arguments = saved["maker"], saved["arguments"]
     if maker == "own":
-        return _given_back(arguments, own.game)
+        return _given_back(arguments, own.games)
     if "game" in arguments:
         arguments = arguments | {"game": rebuild_game(arguments["game"], own)}
     game = _maker(maker)(**arguments, players=saved["players"])
@@ -62,16 +62,30 @@ def _maker(name: str) -> Callable[..., AnyGame]:
     return getattr(games, choice("game", name, games.__all__))
 
 
-def _given_back(saved: Saved, game: AnyGame | None) -> AnyGame:
-    if game is None:
+def _given_back(saved: Saved, given: Sequence[AnyGame]) -> AnyGame:
+    if not given:
         raise InputError(
             "its game has your own utility, which no file holds: give load(path, game=)"
         )
-    maker, given = game.to_recipe()
-    same = maker == "own" and all(np.array_equal(given[end], saved[end]) for end in ("low", "high"))
-    if not (same and np.allclose(np.asarray(given["probe"]), saved["probe"], rtol=1e-9, atol=0)):
-        raise InputError(DIFFERENT_GAME)
-    return game
+    for game in given:
+        if _has_the_utility(game, saved):
+            return game
+    raise InputError(DIFFERENT_GAME)
+
+
+def _has_the_utility(game: AnyGame, saved: Saved) -> bool:
+    maker, facts = game.to_recipe()
+    if maker != "own" or not all(np.array_equal(facts[x], saved[x]) for x in ("low", "high")):
+        return False
+    return np.allclose(np.asarray(facts["probe"]), saved["probe"], rtol=1e-9, atol=0)
+
+
+def is_saved_as(game: AnyGame, saved: Saved) -> bool:
+    """Whether a game is the one described, whatever its title and its players' names."""
+    if saved["maker"] == "own":
+        return _has_the_utility(game, saved["arguments"])
+    described = describe_game(game)
+    return all(same_values(described[part], saved[part]) for part in ("maker", "arguments"))
 
 
 def describe_learner(learner: Learner) -> Saved:

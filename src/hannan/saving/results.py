@@ -10,9 +10,9 @@ from hannan.base import inputs
 from hannan.base.errors import InputError, brief
 from hannan.base.paths import PathName, about, damaged
 from hannan.learners.catalog import as_learner
-from hannan.saving.archive import WHAT, Saved, fingerprint, read_archive, write_archive
+from hannan.saving.archive import WHAT, Saved, read_archive, write_archive
 from hannan.saving.migrations import migrated
-from hannan.saving.models import DIFFERENT_GAME, OwnCode, describe_game, rebuild_learner, with_bases
+from hannan.saving.models import DIFFERENT_GAME, OwnCode, is_saved_as, rebuild_learner, with_bases
 from hannan.saving.schema import SCHEMAS
 
 
@@ -33,12 +33,13 @@ def load(path: PathName, *, game: object = None, learners: object = (), loss: ob
 
     Args:
         path: The file.
-        game: A `ContinuousGame` with your own utility.
+        game: A `ContinuousGame` with your own utility, or a list of those that a run has met.
         learners: Your own compiled learners.
         loss: Your own forecasting loss.
     """
     listed = learners if isinstance(learners, list | tuple) else [learners]
-    own = OwnCode(None if game is None else hn.as_game(game), list(map(as_learner, listed)), loss)
+    games = [] if game is None else game if isinstance(game, list | tuple) else [game]
+    own = OwnCode([hn.as_game(x) for x in games], [as_learner(x) for x in listed], loss)
     with about(path) as file, damaged(WHAT):
         saved = migrated(*read_archive(file), own)
         _require_used(saved, own)
@@ -47,10 +48,10 @@ def load(path: PathName, *, game: object = None, learners: object = (), loss: ob
 
 def _require_used(saved: Saved, own: OwnCode) -> None:
     """Refuse any code that was given and that the file has no place for."""
-    if own.game is not None:
+    for game in own.games:
         if "game" not in saved:
             raise InputError(f"a saved {saved['kind']} has no game: leave game= out")
-        if saved["game"]["maker"] != "own" and _key(describe_game(own.game)) != _key(saved["game"]):
+        if not any(is_saved_as(game, x) for x in [saved["game"], *saved.get("later_games", [])]):
             raise InputError(DIFFERENT_GAME)
     if own.learners:
         used = [rebuild_learner(learner, own) for learner in _learners_in(saved)]
@@ -63,10 +64,6 @@ def _require_used(saved: Saved, own: OwnCode) -> None:
                 )
     if own.loss is not None and saved.get("settings", {}).get("loss", "") not in (None, own.loss):
         raise InputError(f"it was not saved with the loss {brief(own.loss)}: leave loss= out")
-
-
-def _key(game: Saved) -> str:
-    return fingerprint([game["maker"], game["arguments"]])
 
 
 def _learners_in(saved: Saved) -> Iterator[Saved]:

@@ -6,8 +6,6 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import hannan as hn
 from hannan.base.errors import InputError
 from hannan.saving.archive import Saved
@@ -18,32 +16,7 @@ from hannan.saving.models import (
     rebuild_game,
     rebuild_learner,
 )
-
-
-def _describe_run(run: hn.Run) -> Saved:
-    distinct = {id(learner): learner for learner in run.learners}
-    numbers = {key: i for i, key in enumerate(distinct)}
-    return {
-        "game": describe_game(run.game),
-        "learners": [describe_learner(learner) for learner in distinct.values()],
-        "seats": np.array([numbers[id(learner)] for learner in run.learners]),
-        "runs": run.runs,
-        "seed": run.seed,
-        "feedback": "expected" if run.feedback == "expected" else "sampled",
-        "options": run.options,
-        "played": run.snapshot(),
-    }
-
-
-def _rebuild_run(saved: Saved, own: OwnCode) -> hn.Run:
-    from hannan.dynamics.play import begin
-
-    learners = [rebuild_learner(learner, own) for learner in saved["learners"]]
-    game, seated = rebuild_game(saved["game"], own), [learners[i] for i in saved["seats"]]
-    settings = saved["runs"], saved["seed"], saved["feedback"]
-    run = begin(game, seated, None, *settings, **saved["options"])
-    run.restore(saved["played"])
-    return run
+from hannan.saving.runs import describe_run, rebuild_run
 
 
 def _describe_agent(agent: hn.Agent) -> Saved:
@@ -104,7 +77,7 @@ class Schema(NamedTuple):
 
 
 SCHEMAS = {
-    "run": Schema("Run", _describe_run, _rebuild_run),
+    "run": Schema("Run", describe_run, rebuild_run),
     "agent": Schema("Agent", _describe_agent, _rebuild_agent),
     "aggregator": Schema("Aggregator", _describe_aggregator, _rebuild_aggregator),
     "solution": Schema("Equilibrium", _describe_solution, _rebuild_solution),

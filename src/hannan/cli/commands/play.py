@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 import hannan as hn
 from hannan.cli.files import FigureFile, StateFile, TableFile
 from hannan.cli.options import whole
-from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, write_history
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome
 from hannan.cli.progress import progress
 from hannan.cli.reading import add_game, game_of
 
@@ -30,6 +30,26 @@ def add_options(command: ArgumentParser) -> None:
         default="sampled",
         help="draw actions, or face mixtures",
     )
+    add("--burn-in", type=whole, metavar="N", help="score only the rounds after the first N")
+    add(
+        "--until-stable",
+        type=whole,
+        metavar="N",
+        help="stop a run once no policy changes for N rounds",
+    )
+    add("--record", type=whole, metavar="N", help="keep every Nth round, for --path or --plot-kind")
+    add(
+        "--alternate",
+        action="store_true",
+        default=None,
+        help="in a tree, let players learn in turns",
+    )
+    add(
+        "--averaging",
+        type=float,
+        metavar="G",
+        help="in a tree, weigh round t by t**G in the average",
+    )
     add("--threads", type=whole, metavar="N", help="one for each core by default")
     add(
         "--checkpoint",
@@ -38,6 +58,8 @@ def add_options(command: ArgumentParser) -> None:
         help="save here as play goes, and continue from here",
     )
     add("--output", type=TableFile, metavar="FILE", help="write the history as a table")
+    add("--path", type=TableFile, metavar="FILE", help="write the recorded rounds as a table")
+    add("--plot-kind", choices=["regrets", "strategies"], help="what to draw (regrets)")
     add("--plot", type=FigureFile, metavar="FILE", help="draw a figure: .png, .svg or .pdf")
 
 
@@ -45,6 +67,11 @@ def run(options: Namespace) -> Outcome:
     game, learners = game_of(options), options.learner
     learners = learners[0] if learners and len(learners) == 1 else learners
     shared = {name: getattr(options, name) for name in ("runs", "seed", "feedback", "threads")}
+    optional = "burn_in", "until_stable", "record", "alternate", "averaging"
+    shared |= {
+        name: getattr(options, name) for name in optional if getattr(options, name) is not None
+    }
+    _require_matching(options)
     with progress() as shared["progress"]:
         if options.checkpoint:
             run = hn.play_with_checkpoint(
@@ -52,5 +79,21 @@ def run(options: Namespace) -> Outcome:
             )
         else:
             run = hn.play(game, learners, options.rounds, **shared)
-    write_history(run, options)
+    if options.output:
+        hn.write_table(run.to_frame(), options.output)
+    if options.path:
+        hn.write_table(run.path.to_frame(), options.path)
+    if options.plot:
+        run.plot(options.plot, kind=options.plot_kind or "regrets")
     return Outcome(run, DONE if run.converged is None or run.converged.all() else NOT_CONVERGED)
+
+
+def _require_matching(options: Namespace) -> None:
+    """Before play, so that none is lost to a missing option."""
+    shows_path = options.path or options.plot_kind == "strategies"
+    if shows_path and not 0 < (options.record or 0) <= options.rounds:
+        raise hn.InputError("the path needs --record N, with N at most the number of rounds")
+    if options.record and not (shows_path or options.json or options.checkpoint):
+        raise hn.InputError("--record needs --path, --plot-kind strategies or --json to show it")
+    if options.plot_kind and not options.plot:
+        raise hn.InputError("--plot-kind needs --plot FILE")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -80,10 +80,25 @@ class Allocation(ClosedFormGame):
         best = np.clip(np.sqrt(self.values * others) - others, self.low, self.high)
         return Responses(best, self.values * (best / (best + others)) - best)
 
+    def _winnings(self, record: Floats) -> Floats:
+        """What a fixed bid would have won for each bidder, as a series in the bid's position."""
+        n = len(self.shape)
+        return self._to_series @ record[n:].reshape(n, -1).T * self.values
+
+    def hindsight(
+        self, player: int, mean: Floats, record: Floats, trail: Floats
+    ) -> Callable[[Floats], Floats]:
+        series = self._winnings(record)[:, player]
+
+        def paid(bids: Floats) -> Floats:
+            positions = 2 * np.log(bids[:, 0] / self.low[0]) / self._log_width - 1
+            return chebyshev.chebval(positions, series) - bids[:, 0]
+
+        return paid
+
     def best_in_hindsight(self, mean: Floats, record: Floats, trail: Floats) -> Responses:
         n = len(self.shape)
-        # What a fixed bid would have won for each bidder, as a series in the bid's position.
-        winnings = self._to_series @ record[n:].reshape(n, -1).T * self.values
+        winnings = self._winnings(record)
         marginal_winnings = np.asarray(chebyshev.chebder(winnings), np.float64)
         position = np.zeros(n)
         for step in 0.5 ** np.arange(1, 45):  # bisection, as utility is concave in the bid

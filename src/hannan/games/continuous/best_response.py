@@ -54,7 +54,7 @@ class Responder:
                 peaks = survey(self._landscape(*sample), landmarks, density)
                 proposals += peaks[:_PROPOSALS]
         points = np.unique([peak.point for peak in proposals], axis=0)
-        top = _climb_each_hill(land, points)
+        top = climb_each_hill(land, points)
         if self.utility.is_noisy:
             top = land.measure(top.point)  # the highest of many draws was a lucky one
         return self._as_action(top, mean)
@@ -125,7 +125,7 @@ def _samples(faced: Floats, shares: Floats) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def _climb_each_hill(land: Landscape, points: Floats) -> Peak:
+def climb_each_hill(land: Landscape, points: Floats) -> Peak:
     """Climb from the best point, and from every other that a valley parts from the tops so far."""
     starts = sorted(map(land.measure, points), key=lambda peak: -peak.height)
     tops = [climb(land, starts[0])]

@@ -26,6 +26,17 @@ class ClosedFormGame(ContinuousGame):
     def gains(self, x: Floats) -> Floats:
         return self.best_responses(x).payoffs - self.utilities(x[None])[0]
 
+    def hindsight(
+        self, player: int, mean: Floats, record: Floats, trail: Floats
+    ) -> Callable[[Floats], Floats]:
+        """For a utility whose part that an own action changes is linear in the others' actions."""
+        paid, best = (
+            self.paid_against(player, mean[None]),
+            self.best_in_hindsight(mean, record, trail),
+        )
+        rest = best.payoffs[player] - paid(best.actions[None, self.owner == player])[0]
+        return lambda actions: paid(actions) + rest
+
     def until(self, deadline: float) -> ContinuousGame:
         return self
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -111,6 +111,20 @@ class ContinuousGame(AnyGame):
         """Each player's part of the last axis."""
         return tuple(np.split(profiles, self.starts[1:-1], axis=-1))
 
+    def mean_action(self, player: int, strategies: Floats) -> Floats | None:
+        return strategies[..., 0] if self.shape[player] == 1 else None
+
+    def action_columns(self, actions: np.ndarray | None) -> dict[str, np.ndarray]:
+        """With boxes, `action_1`, `action_2`, ... hold the coordinates, and NaN past a player's."""
+        assert actions is not None
+        if max(self.shape) == 1:
+            return {"action": actions}
+        columns = {}
+        for i in range(max(self.shape)):
+            entries = actions[..., np.minimum(self.starts[:-1] + i, len(self.low) - 1)]
+            columns[f"action_{i + 1}"] = np.where(i < np.array(self.shape), entries, np.nan)
+        return columns
+
     def profile(self, actions: object) -> Floats:
         """A checked profile, from its coordinates or from one action for each player."""
         if isinstance(actions, list | tuple) and actions:
@@ -172,6 +186,29 @@ class ContinuousGame(AnyGame):
             trail: Every profile played, if the game `needs_trail`.
         """
         return _responses([player.best_in_hindsight(mean, trail) for player in self._responders()])
+
+    def hindsight(
+        self, player: int, mean: Floats, record: Floats, trail: Floats
+    ) -> Callable[[Floats], Floats]:
+        """A function from a batch of one player's fixed actions to what each pays per round.
+
+        The arguments are those of `best_in_hindsight`.
+        """
+        return self.paid_against(player, trail)
+
+    def paid_against(self, player: int, profiles: Floats) -> Callable[[Floats], Floats]:
+        """A function from a batch of one player's actions to their mean payoffs against profiles."""
+        own = self.owner == player
+
+        def paid(actions: Floats) -> Floats:
+            means = np.empty(len(actions))
+            for i, action in enumerate(actions):
+                played = profiles.copy()
+                played[:, own] = action
+                means[i] = self.utilities(played)[:, player].mean()
+            return means
+
+        return paid
 
     def _responders(self) -> Iterable[Responder]:
         return (Responder(self._utility, k) for k in range(len(self.shape)))

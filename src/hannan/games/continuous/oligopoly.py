@@ -150,6 +150,7 @@ class GridOligopoly(StructuredGame):
     def __init__(self, market: Oligopoly, grids: list[Floats]) -> None:
         shape = [len(grid) for grid in grids]
         self._name(shape, market.players, list(map(grid_labels, grids)), market.title)
+        self.action_values = tuple(grids)
         padded_grids = [np.resize(grid, padded(len(grid))) for grid in grids]
         self._reals = np.concatenate([*padded_grids, market.terms.T.ravel()])
         # Each action's profit is extreme where the others' sum is least or greatest.

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -73,6 +74,12 @@ class Region(NamedTuple):
         radii = self.sides ** (1 - depths) * (self.units / 1000) ** depths
         low, high = self.clip(anchors - radii), self.clip(anchors + radii)
         return self.clip(low + rng.random(shape) * (high - low))
+
+
+def overlap(regions: Sequence[Region]) -> Region:
+    """The points that lie in every region. Some side is negative if there are none."""
+    lows, highs = zip(*regions, strict=True)
+    return Region(np.max(lows, axis=0), np.min(highs, axis=0))
 
 
 def marks(low: float, high: float, landmarks: Iterable[float], density: float) -> Floats:

@@ -21,7 +21,8 @@ from hannan.numerics.memory import part
 from hannan.numerics.vectors import fill, scale
 
 # `ints` holds each action's rank, then the actions from weakest to strongest. `reals` holds each
-# action's fee and second price, each player's prizes, and last any quadrature nodes and weights.
+# action's fee, second price and own price, each player's prizes, and last any quadrature nodes and
+# weights. The record is the total of all payments.
 
 
 @rules
@@ -41,14 +42,17 @@ def award(turn: Turn) -> None:
             second, at_second = rank, 0
         at_top += int(rank == top)
         at_second += int(rank == second)
+    runner_up = top if at_top > 1 else second
+    turn.record[0] += turn.reals[2 * n + ranked[top]] + prices[ranked[runner_up]]
     for k in range(players):
+        turn.record[0] += fees[turn.actions[k]]
         # Her strongest rivals' rank, and how many of them there are.
         is_at_top = ranks[turn.actions[k]] == top
         rival, tied = top, at_top - int(is_at_top)
         if tied == 0:
             rival, tied = second, at_second
         payoffs = payoffs_of(turn, k)
-        prizes = part(turn.reals, (2 + k) * n, n)
+        prizes = part(turn.reals, (3 + k) * n, n)
         scale(payoffs, -1.0, fees)
         for rank in range(rival, n):
             share = 1.0 if rank > rival else 1.0 / (tied + 1)
@@ -61,8 +65,8 @@ def award_in_expectation(turn: Turn) -> None:
     # P(weaker) + s P(equal). The first node is s = 0 and the last is s = 1; the rest integrate.
     n, players = turn.sizes[0], len(turn.sizes)
     fees, prices = part(turn.reals, 0, n), part(turn.reals, n, n)
-    m = (len(turn.reals) - (2 + players) * n) // 2  # nodes
-    lots = part(turn.reals, (2 + players) * n, m)
+    m = (len(turn.reals) - (3 + players) * n) // 2  # nodes
+    lots = part(turn.reals, (3 + players) * n, m)
     weights = part(turn.reals, len(turn.reals) - m, m)
     # For each player, over the actions so far: her chance to play one, and what she expects to
     # pay for beating rivals whose best is one.
@@ -89,17 +93,22 @@ def award_in_expectation(turn: Turn) -> None:
             outright = chances[k * m]
             unbeaten = chances[k * m + m - 1]
             cost = fees[action] + paid[k] + (wins - outright) * prices[action]
-            payoffs_of(turn, k)[action] = wins * turn.reals[(2 + k) * n + action] - cost
+            payoffs_of(turn, k)[action] = wins * turn.reals[(3 + k) * n + action] - cost
+            turn.record[0] += equal * (cost + wins * turn.reals[2 * n + action])
             paid[k] += (unbeaten - outright) * prices[action]
             weaker[k] += equal
 
 
 class Terms(NamedTuple):
-    """What each action brings: (players, actions) prizes, and a fee and a price for each."""
+    """What each action brings: (players, actions) prizes, and a fee and a price for each.
+
+    `own_prices` is what a winner pays for her own action, which her prize already allows for.
+    """
 
     prizes: Floats
     fees: Floats
     prices: Floats
+    own_prices: Floats
 
 
 class Contest(StructuredGame):
@@ -117,10 +126,11 @@ class Contest(StructuredGame):
         if players < 2:
             raise InputError(f"{title} needs at least two players")
         self._name([len(grid)] * players, names, [grid_labels(grid)] * players, title)
+        self.action_values = (grid.copy(),) * players
         ranked = np.argsort(strength)
         ranks = np.argsort(ranked)
         self._ints = np.r_[ranks, ranked]
-        self._reals = np.r_[terms.fees, terms.prices, terms.prizes.ravel()]
+        self._reals = np.r_[terms.fees, terms.prices, terms.own_prices, terms.prizes.ravel()]
         extremes = _extreme_winnings(terms, ranks, ranked) - terms.fees
         self._limit(extremes.min(axis=(0, 2)), extremes.max(axis=(0, 2)))
 
@@ -128,19 +138,19 @@ class Contest(StructuredGame):
         sizes = np.array(self.shape)
         players = len(self.shape)
         if not expected:
-            return Stage(award, sizes, self._reals, self._ints)
+            return Stage(award, sizes, self._reals, self._ints, record=1)
         # The integrand has degree K - 1. Past 4 sqrt K nodes the error is below rounding.
         count = min((players + 1) // 2, 4 * math.isqrt(players) + 4)
         nodes, weights = np.polynomial.legendre.leggauss(count)
         lots = np.r_[0, (nodes + 1) / 2, 1]
         reals = np.r_[self._reals, lots, 0, weights / 2, 0]
         room = 2 * players + (players + 1) * len(lots)
-        return Stage(award_in_expectation, sizes, reals, self._ints, scratch=room)
+        return Stage(award_in_expectation, sizes, reals, self._ints, record=1, scratch=room)
 
 
 def _extreme_winnings(terms: Terms, ranks: Ints, ranked: Ints) -> Floats:
     """(outcomes, players, actions): the outcomes among which an action's best and worst lie."""
-    prizes, _, prices = terms
+    prizes, prices = terms.prizes, terms.prices
     tie_with_all = (prizes - prices) / len(prizes)
     tie_with_one = (prizes - prices) / 2
     cheapest_win = prizes - prices[ranked[0]]
@@ -167,13 +177,16 @@ def auction(
     worth = inputs.finite("values", values, ndim=1)
     grid = as_grid("bids", bids, len(worth))
     free = np.zeros(len(grid))
+    own_prices = grid if rule == "first" else free
     terms = Terms(
-        prizes=worth[:, None] - (grid if rule == "first" else free),
+        prizes=worth[:, None] - own_prices,
         fees=grid if rule == "all-pay" else free,
         prices=grid if rule == "second" else free,
+        own_prices=own_prices,
     )
     title = "All-pay auction" if rule == "all-pay" else f"{rule.title()}-price auction"
     game = Contest(title, players, grid, grid, terms)
+    game.has_revenue = True
     return made_by("auction", game, values=worth, bids=grid, rule=rule)
 
 
@@ -196,6 +209,8 @@ def grid_bertrand(
     asked = [demand(price) for price in grid.tolist()] if callable(demand) else demand
     sold = inputs.each("demand", asked, len(grid), least=0)
     free = np.zeros(len(grid))
-    terms = Terms(prizes=(grid - unit_costs[:, None]) * sold, fees=free, prices=free)
+    terms = Terms(
+        prizes=(grid - unit_costs[:, None]) * sold, fees=free, prices=free, own_prices=free
+    )
     game = Contest("Bertrand competition", players, grid, -grid, terms)
     return made_by("grid_bertrand", game, costs=unit_costs, prices=grid, demand=sold)

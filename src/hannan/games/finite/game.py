@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
@@ -28,22 +28,27 @@ class FiniteGame(AnyGame):
         players: The players' names.
         title: The game's name.
         has_table: Whether it holds every payoff, so that `tabulate` costs nothing.
+        has_revenue: Whether it is an auction, whose stage's record is the seller's total revenue.
         low: Each player's least payoff, or a bound on it.
         high: Each player's greatest payoff, or a bound on it.
     """
 
     concepts = ("nash", "correlated", "coarse")
     has_table: ClassVar[bool] = False
+    has_revenue = False
     shape: tuple[int, ...]
     low: Floats
     high: Floats
 
-    def _name(self, shape: Sequence[int], players: Any, actions: Any, title: str) -> None:
+    def _name(
+        self, shape: Sequence[int], players: Iterable[object] | None, actions: object, title: str
+    ) -> None:
         self.shape, self.title = tuple(map(int, shape)), str(title)
         self.players = player_names(players, len(shape))
         if actions is None:
             return
-        if len(actions := inputs.listed("actions", actions)) != len(shape):
+        actions = inputs.listed("actions", actions)
+        if len(actions) != len(shape):
             raise InputError(f"actions needs {len(shape)} lists of labels, one for each player")
         known: dict[tuple[int, int], tuple[str, ...]] = {}
         for k, (labels, n) in enumerate(zip(actions, shape, strict=True)):
@@ -56,6 +61,38 @@ class FiniteGame(AnyGame):
         """The labels of each player's actions; they count from 1 if none were given."""
         numbered = {n: tuple(map(str, range(1, n + 1))) for n in set(self.shape)}
         return tuple(numbered[n] for n in self.shape)
+
+    @cached_property
+    def action_values(self) -> tuple[Floats | None, ...]:
+        """For each player, her actions as numbers, such as prices; None if they are not numbers."""
+        distinct = {id(labels): labels for labels in self.actions}
+        values = {key: _numbers(labels) for key, labels in distinct.items()}
+        return tuple(values[id(labels)] for labels in self.actions)
+
+    def action_labels(self, player: int) -> tuple[str, ...]:
+        return self.actions[player]
+
+    def mean_action(self, player: int, strategies: Floats) -> Floats | None:
+        values = self.action_values[player]
+        if values is None or (
+            not self.recipe and np.array_equal(values, 1 + np.arange(len(values)))
+        ):
+            return None  # a table's actions are numbered from 1 if they have no names
+        return strategies @ values
+
+    def _shown_actions(self) -> list[np.ndarray]:
+        """Each player's actions as a frame shows them."""
+        pairs = zip(self.action_values, self.actions, strict=True)
+        return [np.array(labels, object) if values is None else values for values, labels in pairs]
+
+    def action_columns(self, actions: np.ndarray | None) -> dict[str, np.ndarray]:
+        if actions is None:
+            return {}
+        shown = [own[actions[..., k]] for k, own in enumerate(self._shown_actions())]
+        return {"action": np.stack(shown, axis=-1)}
+
+    def strategy_columns(self, strategies: Floats) -> dict[str, np.ndarray]:
+        return {"action": np.concatenate(self._shown_actions()), "probability": strategies}
 
     @cached_property
     def cells(self) -> float:
@@ -79,7 +116,7 @@ class FiniteGame(AnyGame):
         return (self.low - origin) / unit, (self.high - origin) / unit
 
     @property
-    def binary(self) -> Any:
+    def binary(self) -> Bools:
         """For each player, whether she is known to earn only her least or greatest payoff."""
         return np.zeros(len(self.shape), bool)
 
@@ -113,3 +150,11 @@ class FiniteGame(AnyGame):
         ]
         header = ["player", "actions", "least payoff", "greatest"]
         return [self.heading, Table(header, rows, labeled=2, total=len(self.shape))]
+
+
+def _numbers(labels: Sequence[str]) -> Floats | None:
+    try:
+        values = np.array(labels, float)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None

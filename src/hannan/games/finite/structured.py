@@ -34,4 +34,6 @@ class StructuredGame(FiniteGame):
             profiles = np.column_stack(np.unravel_index(cells, self.shape))
             for k, payoffs in enumerate(stage.evaluate(actions=profiles)):
                 table[k, cells] = payoffs[cells - top, profiles[:, k]]
-        return Game(table.reshape(players, *self.shape), self.players, self.actions, self.title)
+        game = Game(table.reshape(players, *self.shape), self.players, self.actions, self.title)
+        game.action_values = self.action_values
+        return game

@@ -107,6 +107,7 @@ class LearnerLayout:
         job["params_table"], job["state_table"] = map(address, self._tables)
         job["n"], job["n_loss"], job["size"] = self.n, 1 if self._bandit else self.n, self.size
         job["scratch"], job["scratch_height"] = self._state.end, self.program.scratch
+        job["learning"] = True
         if self._base:
             job["base_kernel"] = self._base.learner.kernel_address()
             job["base_job"], job["base"] = address(self._base.job), self._base_start

@@ -51,6 +51,11 @@ class Learner:
         return False
 
     @property
+    def knows_stakes(self) -> bool:
+        """Whether its program needs `setting.stakes`, and so differs from player to player."""
+        return False
+
+    @property
     def continuous(self) -> bool:
         """Whether it can learn in a continuous game."""
         return type(self).continuous_program is not Learner.continuous_program

@@ -37,9 +37,11 @@ class Program:
         base: A reduction's base program.
         opens: Whether to call the kernel once with `round` 0, to draw a first strategy.
         period: The fewest rounds in which it can do anything.
-        shown: Which of `mixture` and `locked_at` the state has for results to show.
+        shown: Which of these arrays the state has for results to read: "mixture", the strategy
+            held; "locked_at"; and "changed_at", the last `step.clock` at which its policy changed.
         copies: How many copies of `base` the kernel runs.
         scratch: How many rows `step.scratch` needs.
+        remembers: Whether to call the kernel in rounds without learning too, to follow play.
     """
 
     kernel: Update | Callback | None
@@ -52,6 +54,7 @@ class Program:
     shown: tuple[str, ...] = ()
     copies: int = 1
     scratch: int = 0
+    remembers: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, Update | Callback | None):

@@ -40,6 +40,20 @@ class Box(NamedTuple):
         return x
 
 
+class Stakes(NamedTuple):
+    """A player's payoffs, in the user's units.
+
+    Attributes:
+        low: The payoff that is a loss of 1.
+        high: The payoff that is a loss of 0.
+        against_uniform: What each of her actions pays when the others play uniformly.
+    """
+
+    low: float
+    high: float
+    against_uniform: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Setting:
     """The problem that a learner is to be tuned for.
@@ -55,6 +69,8 @@ class Setting:
         risk: The chance that a high-probability bound may fail.
         box: The action set, in a continuous game.
         table: Every player's learner and number of actions, in a finite game.
+        runs: How many runs will each keep a copy of the state.
+        stakes: The player's payoffs, in a finite game, for a learner that `knows_stakes`.
     """
 
     actions: int
@@ -66,6 +82,8 @@ class Setting:
     risk: float = RISK
     box: Box | None = None
     table: tuple[tuple[object, int], ...] = ()
+    runs: int = 1
+    stakes: Stakes | None = None
 
     def exponential_rate(self, complexity: float, horizon: int | None) -> Schedule:
         """The step size that minimizes `exponential_bound`."""

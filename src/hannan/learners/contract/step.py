@@ -20,11 +20,13 @@ Params = TypeVar("Params")
 State = TypeVar("State")
 
 # The first five are addresses. The other places count words from the start of the row, but for
-# `scratch` and `base`, which count from the learner's own `memory`.
+# `scratch` and `base`, which count from the learner's own `memory`. The learner's round is
+# `clock_start`, plus the engine's round if it is `learning`.
 LEARNER = job_type(
     "params", "params_table", "state_table", "base_kernel", "base_job",
     "n", "n_params", "strategy", "loss", "n_loss", "actions", "players", "player", "key",
     "memory", "size", "scratch", "scratch_height", "base", "base_width", "base_height",
+    "clock_start", "learning",
 )  # fmt: skip
 
 
@@ -39,7 +41,9 @@ class Step(NamedTuple, Generic[Params, State]):
         strategy: The distribution just played, or the point in a continuous game.
         loss: Each action's loss in [0, 1]. A bandit learner gets one number, its own loss.
             In a continuous game, the utility's gradient with its sign reversed.
-        round: The number of the round just played, from 1.
+        round: How many rounds it has learned from, this one included.
+        clock: The number of the round just played, counting any without learning too.
+        learning: False if it should only follow play. Only a program that `remembers` sees that.
         key: The key of the learner's own random stream.
         scratch: A matrix to work in, with a column for each action. It does not last.
         base: A reduction's copies of its base learner.
@@ -52,6 +56,8 @@ class Step(NamedTuple, Generic[Params, State]):
     strategy: Floats
     loss: Floats
     round: int
+    clock: int
+    learning: bool
     key: int
     scratch: Floats
     base: Copies
@@ -77,7 +83,9 @@ def _step(job: Job, n: int, memory: Floats, t: int) -> object:
         state_in(own, job.state_table, n),
         part(memory, job.strategy, n),
         part(memory, job.loss, 1 if sees_one_loss else n),
+        job.clock_start + job.learning * t,
         t,
+        job.learning != 0,
         ints_in(memory, job.key, 1)[0],
         matrix_in(own, job.scratch, job.scratch_height, n),
         Copies(copies, job.base_kernel, job.base_job, n, job.base_width, job.base_height),
