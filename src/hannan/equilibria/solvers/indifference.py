@@ -19,7 +19,7 @@ from hannan.numerics.lp.work import Work
 _PAYOFFS_PER_STEP = 20_000  # that a game's own rules compute between heartbeats
 _MOST_NEWTON_STEPS = 8
 _SAMPLES, _STAKES_IN_A_SPAN = 16, 20
-_MOST_FOR_LEAST_SQUARES = 600  # unknowns; it copes with ties, but cannot be interrupted
+_MOST_FOR_LEAST_SQUARES = 600  # unknowns; it copes with ties, but is slow and cannot be interrupted
 
 
 def _usual_stakes(game: FiniteGame) -> Floats:
@@ -140,20 +140,24 @@ def payoffs_of(game: FiniteGame) -> Payoffs:
 def indifferent(payoffs: Payoffs, p: Floats, support: Bools) -> Work[Floats]:
     """A profile near `p` whose played actions pay alike. Weights that turn negative are dropped."""
     p, players = p * support, len(payoffs.parts)
+    last_size, last_miss = 0, np.inf
     for _ in range(_MOST_NEWTON_STEPS):
         p /= payoffs.totals(p)
         played = np.flatnonzero(p)
         gains = payoffs.gains(p)[played]
-        if np.abs(gains).max() < 1e-15:
+        miss = float(np.abs(gains).max())
+        if miss < 1e-15 or (len(played) == last_size and miss > 0.9 * last_miss):
             break
+        last_size, last_miss = len(played), miss
         slopes = yield from payoffs.slopes(p, played)
         members = payoffs.owner[played, None] == np.arange(players)
         system = np.block([[slopes[:, played].T, members], [members.T, np.zeros((players,) * 2)]])
         side = np.append(-gains, np.zeros(players))
-        if len(system) <= _MOST_FOR_LEAST_SQUARES:
-            step = lstsq(system, side, cond=1e-13, lapack_driver="gelsy", check_finite=False)[0]
+        factors = yield from factored(system.copy(order="F"))
+        if factors.least_pivot > 1e-8 or len(system) > _MOST_FOR_LEAST_SQUARES:
+            step = factors.solve(side)
         else:
-            step = (yield from factored(system)).solve(side)
+            step = lstsq(system, side, cond=1e-13, lapack_driver="gelsy", check_finite=False)[0]
         if not np.abs(step).max() <= 2:
             break
         p[played] = np.maximum(p[played] + step[:-players], 0)

@@ -6,6 +6,7 @@ A random prior makes it generic, so it never forks, and its end is a Nash equili
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from hannan.numerics.lp.work import Work
 
 _ATTEMPTS, _MOST_STEPS, _MOST_CORRECTIONS = 6, 200_000, 8
 _MOST_PRECISION = 1e14  # past this, rounding decides between actions
-_NEGLIGIBLE = 1e-5  # an action's effect on others' logits, below which Newton's method ignores it
+_NEGLIGIBLE = 1e-4  # an action's effect on others' logits, below which Newton's method ignores it
 
 
 class _Point(NamedTuple):
@@ -44,18 +45,23 @@ class _Point(NamedTuple):
 
 
 class _Linearization(NamedTuple):
-    """Newton's equations at a point. Only `active` coordinates move any other: the rest follow.
+    """Newton's equations at a point. Only the `active` actions move any other: the rest follow.
 
     Attributes:
-        active: The actions that matter, and last the stage.
-        effects: For each active coordinate, its effect on every logit.
-        factors: The equations among the active coordinates.
+        slopes: For each active action, how its weight moves every payoff.
+        factors: The equations among the active logits, and last the stage.
+        precision: At the point.
+        drift: How each logit moves with the stage, while the mixtures stand still.
         leverage: The most that each action moves a payoff, and at least 1.
     """
 
+    payoffs: Payoffs
+    point: _Point
     active: Ints
-    effects: Floats
+    slopes: Floats
     factors: Factors
+    precision: float
+    drift: Floats
     leverage: Floats
 
     def metric(self, p: Floats) -> Floats:
@@ -64,11 +70,16 @@ class _Linearization(NamedTuple):
 
     def move(self, miss: Floats, ahead: float) -> Floats:
         """The move that cancels `miss`, and goes `ahead` along the heading."""
-        move = np.append(-miss, ahead)
-        active_move = self.factors.solve(move[self.active])
-        move[:-1] += active_move @ self.effects
-        move[self.active] = active_move
-        return move
+        active, p, totals = self.active, self.point.p, self.payoffs.totals
+        solved = self.factors.solve(np.append(-miss[active], ahead))
+        d_weights = np.zeros(len(p))
+        d_weights[active] = p[active] * solved[:-1]
+        d_weights -= p * totals(d_weights)
+        d_paid = d_weights[active] @ self.slopes
+        d_gains = d_paid - totals(p * d_paid + d_weights * self.point.gains)
+        d_logits = self.precision * d_gains + solved[-1] * self.drift - miss
+        d_logits[active] = solved[:-1]
+        return np.append(d_logits, solved[-1])
 
 
 class _Path:
@@ -127,28 +138,36 @@ class _Path:
         return self._point(position)
 
     def _linearized(self, point: _Point, heading: Floats) -> Work[_Linearization]:
-        payoffs, p, growth = self.payoffs, point.p, math.exp(point.stage)
-        actions = np.flatnonzero(growth * p > _NEGLIGIBLE * self.care**4)
-        owners, weights = payoffs.owner[actions], p[actions, None]
-        # From payoffs to gains, and then from weights to logits.
-        slopes = yield from payoffs.slopes(p, actions)
-        slopes -= payoffs.totals(slopes * p)
-        slopes -= (owners[:, None] == payoffs.owner) * point.gains[actions, None]
-        leverage = np.ones(len(p))
-        leverage[actions] = np.abs(slopes).max(axis=1, initial=1.0)
-        yield None
-        firsts = np.searchsorted(actions, payoffs.starts)
-        slopes -= np.add.reduceat(slopes * weights, firsts)[owners]
-        slopes *= self._precision(point.stage) * weights
-        effects = np.vstack([slopes, self.unit * growth * point.gains])
-        yield None
+        payoffs, growth, precision = (
+            self.payoffs,
+            math.exp(point.stage),
+            self._precision(point.stage),
+        )
+        active = np.flatnonzero(growth * point.p > _NEGLIGIBLE * self.care**4)
+        slopes = yield from payoffs.slopes(point.p, active)
+        leverage = np.ones(len(point.p))
+        if self.unit < 1:  # or else no payoff moves by more than 1
+            leverage[active] = np.ptp(slopes, axis=1).clip(min=1.0)
 
-        active = np.append(actions, len(p))
-        system = np.eye(len(active), order="F")
-        system[:-1] -= effects[:, actions].T
-        system[-1] = heading[active]
+        # Entry (j, i) goes from i's payoff to its gain, and then from j's weight to its logit.
+        effects, p, gains = slopes.take(active, axis=1), point.p[active], point.gains[active]
+        ends = np.searchsorted(active, [*payoffs.starts, len(point.p)])
+        parts = list(itertools.starmap(slice, itertools.pairwise(ends)))
+        for own in parts:
+            effects[:, own] -= (effects[:, own] @ p[own])[:, None]
+            effects[own, own] -= gains[own, None]
+        yield None
+        for own in parts:
+            effects[own] -= p[own] @ effects[own]
+
+        drift = self.unit * growth * point.gains
+        system = np.empty((len(active) + 1,) * 2, order="F")
+        np.multiply(effects.T, -precision * p, out=system[:-1, :-1])
+        system[np.diag_indices(len(active))] += 1
+        system[:-1, -1] = -drift[active]
+        system[-1] = np.append(heading[active], heading[-1])
         factors = yield from factored(system)
-        return _Linearization(active, effects, factors, leverage)
+        return _Linearization(payoffs, point, active, slopes, factors, precision, drift, leverage)
 
     def _corrected(
         self, guess: _Point, before: _Point, linear: _Linearization, step: float
