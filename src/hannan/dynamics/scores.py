@@ -123,6 +123,12 @@ class Scores:
             "player": np.array(self.game.players, object),
             "payoff": self.payoffs(when),
         }
+        means = [self.game.mean_action(k, mean) for k, mean in enumerate(self.averages(when))]
+        if any(mean is not None for mean in means):
+            unknown = np.full(shape[:2], np.nan)
+            columns["mean_action"] = np.stack([unknown if x is None else x for x in means], axis=-1)
+        if self.burn_in or (rounds != marks).any():
+            columns["scored_rounds"] = rounds
         for kind in self.kinds:
             columns[f"{kind}_regret"] = self.regret(kind, when) * rounds
             columns[f"{kind}_bound"] = self.bound(kind, when) * rounds

@@ -114,6 +114,7 @@ class Kernel:
         variant: str = "",
     ) -> None:
         self.body: Body = getattr(body, "py_func", body)
+        self.__wrapped__ = self.body
         self.job, self.unpack, self.any_layout = job, unpack, any_layout
         self._bound, self._variant = bound or {}, variant
         self.built_in = is_built_in(self.body)

@@ -174,8 +174,11 @@ class Game(FiniteGame):
         """Whether there are two players whose payoffs add up to a constant, up to rounding."""
         if len(self.shape) != 2:
             return False
+        size = max(map(abs, self.low.tolist() + self.high.tolist()))
+        first, last = self._table[:, 0, 0].tolist(), self._table[:, -1, -1].tolist()
+        if abs(sum(first) - sum(last)) > 1e-9 * size:
+            return False  # as two cells show of most games
         totals = self._table[0] / 2 + self._table[1] / 2
-        size = max(np.abs(self.low).max(), np.abs(self.high).max())
         rounding = min(1e-15 * size, 1e-10 * (self.high / 2 - self.low / 2).min())
         return bool(totals.max() / 2 - totals.min() / 2 <= rounding)
 

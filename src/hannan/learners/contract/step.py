@@ -111,6 +111,7 @@ class Update:
 
     def __init__(self, body: Body, any_layout: bool = False) -> None:
         self.body: Body = getattr(body, "py_func", body)
+        self.__wrapped__ = self.body
         self.any_layout, self.built_in = any_layout, is_built_in(self.body)
         self._kernels: dict[tuple[object, ...], Kernel] = {}
 
