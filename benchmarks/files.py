@@ -69,7 +69,7 @@ def rows():
         for n in 60, 130:
             yield nfg(folder / "a.nfg", rng.integers(100, size=(3, n, n, n)), "integers")
             yield nfg(folder / "a.nfg", rng.random((3, n, n, n)), "floats")
-        for n in 2000, 6300:
+        for n in 300, 2000, 6300:
             yield matrix(folder / "a.csv", rng.integers(100, size=(100, n)), "integers")
             yield matrix(folder / "a.csv", rng.random((100, n)).round(6), "floats")
         for rounds in 50_000, 500_000:

@@ -48,8 +48,11 @@ class Cells:
     def text(self, i: int) -> str:
         raise NotImplementedError
 
+    def texts(self) -> list[str]:
+        return list(map(self.text, range(len(self))))
+
     def coded(self) -> Coded:
-        raise NotImplementedError
+        return coded(self.texts())
 
     def floats(self, decimal: str = ".") -> Floats | None:
         """The numbers, with NaN for missing ones, if the column converts in bulk."""
@@ -61,11 +64,7 @@ class Cells:
 
     def contains(self, character: str) -> bool:
         """Whether a cell that is stored as text has the character."""
-        return any(character in text for text in self.coded().distinct)
-
-    def texts(self) -> list[str]:
-        distinct, codes = self.coded()
-        return list(map(distinct.__getitem__, codes.tolist()))
+        return any(character in self.text(i) for i in range(len(self)))
 
     def as_given(self) -> Sequence[object]:
         """The user's own cells, to repeat in an output."""
@@ -88,8 +87,8 @@ class TextCells(Cells):
     def text(self, i: int) -> str:
         return self._texts[i]
 
-    def coded(self) -> Coded:
-        return coded(self._texts)
+    def texts(self) -> list[str]:
+        return list(self._texts)
 
     def contains(self, character: str) -> bool:
         return character in "".join(self._texts)

@@ -17,6 +17,7 @@ from hannan.base.limits import require_memory
 from hannan.formats.numbers import is_value
 from hannan.formats.outline import COMMENT, Outline, Row
 from hannan.formats.table import Table
+from hannan.formats.wide import WIDE, read_wide
 
 SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}  # the first wins a tie
 
@@ -58,22 +59,33 @@ def _ends(text: str) -> tuple[int, int]:
 
 
 def _in_bulk(text: str, head: str, tail: str, separator: str) -> Table:
-    """The outline comes from the two ends of the text, and Arrow parts the rows in between."""
-    from hannan.formats.arrow import read_body
-
-    data = text.encode()
-    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18)  # cache-sized
-    breaks = sum(np.count_nonzero(piece == ord("\n")) for piece in pieces)
-    tail_line = int(breaks) - tail.count("\n") + 1
-    upper, lower = _rows(head, separator), _rows(tail, separator, tail_line)
-    outline = Outline(upper + lower, separator)
+    """The outline comes from the two ends of the text, and a library parts the rows in between."""
+    upper = _rows(head, separator)
+    is_wide = len(upper) > 0 and len(upper[-1].cells) >= WIDE
+    lines = text.split("\n") if is_wide else []
+    data = b"" if is_wide else text.encode()
+    breaks = len(lines) - 1 if is_wide else _line_breaks(data)
+    tail_line = breaks - tail.count("\n") + 1
+    outline = Outline(upper + _rows(tail, separator, tail_line), separator)
     if not outline.top + 1 < len(upper) < outline.end or tail.count('"') % 2:
         raise InputError("the ends of the text do not show the table")
     first, last = outline.rows[outline.top + 1].line, outline.rows[outline.end - 1].line
+    if is_wide and (columns := read_wide(lines[first - 1 : last], separator, outline.width)):
+        return outline.table((columns, np.arange(first, last + 1)))
+
+    from hannan.formats.arrow import read_body
+
+    data = data or text.encode()
     above = head.encode().splitlines(keepends=True)[: first - 1]
     below = tail.encode().splitlines(keepends=True)[last - tail_line + 1 :]
     span = slice(sum(map(len, above)), len(data) - sum(map(len, below)))
     return outline.table(read_body(data, span, separator, outline.width, first, last))
+
+
+def _line_breaks(data: bytes) -> int:
+    """Several times as fast as `count`, in pieces that fit the cache."""
+    pieces = np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18)
+    return sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
 
 
 def _rows(text: str, separator: str, first_line: int = 1) -> list[Row]:

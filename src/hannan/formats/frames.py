@@ -50,6 +50,8 @@ def table_of(frame: Frame) -> Table:
     levels = range(frame.index.nlevels if has_index(frame) else 0)
     named = [(frame.index.names[k], frame.index.get_level_values(k).to_series()) for k in levels]
     named += frame.items()
+    if any(series.dtype.kind == "c" for _, series in named):
+        raise InputError("the frame has complex numbers")
     header = ["" if name in (None, "Unnamed: 0") else str(name) for name, _ in named]
     columns = [SeriesCells(series) for _, series in named]
     return Table(header, columns, range(len(header)), index_levels=len(levels))
@@ -67,6 +69,10 @@ class SeriesCells(Cells):
     def text(self, i: int) -> str:
         return _text(self._series.array[i])
 
+    def texts(self) -> list[str]:
+        distinct, codes = self.coded()
+        return list(map(distinct.__getitem__, codes.tolist()))
+
     def coded(self) -> Coded:
         try:
             codes, distinct = self._series.factorize(use_na_sentinel=False)
@@ -75,7 +81,7 @@ class SeriesCells(Cells):
         return Coded(distinct.tolist(), codes).mapped(_text)
 
     def contains(self, character: str) -> bool:
-        return not self._is_numeric() and super().contains(character)
+        return not self._is_numeric() and character in "".join(self.coded().distinct)
 
     def _is_numeric(self) -> bool:
         from pandas.api.types import infer_dtype
