@@ -80,6 +80,7 @@ def test_hostile_labels_survive(suffix, rng, tmp_path):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.encode("windows-1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
@@ -108,6 +109,9 @@ def test_a_matrix_as_people_save_it(content, file):
     "content",
     [
         '"3, 1","0,5"\n"2,2","1,4"',
+        '"3,1","0,5"\n"2,2","1,4"',
+        ',who,L,R\n0,U,"3,1","0,5"\n1,D,"2,2","1,4"',
+        "Ann,Bob,u2,u1\nU,L,1,3\nU,R,5,0\nD,L,2,2\nD,R,4,1",
         ",L,R\nU,(3, 1),(0, 5)\nD,(2, 2),(1, 4)",
         ";L;R\nU;3, 1;0, 5\nD;2, 2;1, 4",
         "(3,1) (0,5)\n(2,2) (1,4)",
@@ -133,9 +137,15 @@ def test_both_payoffs_in_cells_or_in_rows(content, file):
     ("content", "option", "value", "first"),
     [
         ("3,1;0,5\n2,2;1,4", "layout", "pairs", [3, 0]),
-        ('"3,1","0,5"\n"2,2","1,4"', "layout", "pairs", [3, 0]),
         ('"0,3","0,7"\n"0,6","0,4"', "layout", "matrix", [0.3, 0.7]),
-        ('"1,3","2,7"\n"0,6","0,4"', "layout", "matrix", [1.3, 2.7]),
+        ('"-1,3","2,7"\n"0,6","0,4"', "layout", "matrix", [-1.3, 2.7]),
+        ('"1,35","2,7"\n"0,61","0,4"', "layout", "matrix", [1.35, 2.7]),
+        ('"11,3","2,7"\n"10,6","8,0"', "layout", "matrix", [11.3, 2.7]),
+        (",L,R\nU,1,2\nD,3,4\nMean,2.1,3", "labels", "both", [1, 2]),
+        (",L,R,Row min\nU,1,2,1\nD,3,4,3", "labels", "both", [1, 2, 1]),
+        ("tariff,Low,High\n30,1,2\n20,3,4\n10,5,6", "labels", "both", [1, 2]),
+        ("n,a,b\n1,0,1\n2,1,0\n3,1,1", "labels", "both", [0, 1]),
+        (",0,.33,.67\n0,1,2,3\n.5,4,5,6\n1,7,8,9", "labels", "both", [1, 2, 3]),
         ("0,1\n3,0\n5,1", "labels", "columns", [3, 0]),
         ("0,1\n0.5,0.25\n0.75,0.1", "labels", "none", [0, 1]),
         ("0,1\n.5,1.0\n-2.0,3.5", "labels", "columns", [0.5, 1]),
@@ -144,7 +154,6 @@ def test_both_payoffs_in_cells_or_in_rows(content, file):
         ('"1,5","2,5"\n"3,25","0,5"', "layout", "matrix", [1.5, 2.5]),
         ('"3,3","0,5"\n"5,0",1', "layout", "matrix", [3.3, 0.5]),
         ('"3,3","0,5"\n"5,0","1,"', "layout", "matrix", [3.3, 0.5]),
-        ('"5,10000","0,20000"\n"7,0","1,1"', "layout", "pairs", [5, 0]),
         ('"(1,200)","2,500"\n"3,200","(1,750)"', "layout", "matrix", [-1200, 2500]),
         (",3,7\n2,1,5\n4,0,6", "labels", "both", [1, 5]),
         ("Ann,1,2,3\nU,7,8,9\nD,4,5,6", "labels", "both", [7, 8, 9]),
@@ -164,6 +173,12 @@ def test_two_readings_name_the_option(content, option, value, first, file):
     with pytest.raises(hn.InputError, match=f"--{option}"):
         hn.read_game(file(content))
     assert hn.read_game(file(content), **{option: value}).payoffs[0, 0].tolist() == first
+
+
+def test_pairs_that_no_spreadsheet_would_write_as_decimals(file):
+    game = hn.read_game(file('"5,10000","0,20000"\n"7,0","1,1"'))
+    assert game.payoffs[:, 0, 0].tolist() == [5, 10000]
+    assert "pairs of payoffs" in repr(game)
 
 
 def test_a_blank_line_under_the_first_row_parts_nothing(file):
@@ -246,6 +261,8 @@ NFG = 'NFG 1 R "" { "a" "b" } '
         ("a.csv", "a,b,x,y\nU,L,1,1\nD,R,2,2\nU,R,1,1", r"no row has the profile \('D', 'L'\)"),
         ("a.csv", 'a,"b\n1,2', "line 1: a quote"),
         ("a.csv", ",a,b,Total\na,1,2,3\nb,3,1,4", "sums up"),
+        ("a.csv", "Ann,Bob,Bob payoff,other\nU,L,1,2\nD,L,3,4", "out of place"),
+        ("a.csv", ",L,R\nU,3 3,0 5\nD,5 0,1 1", "'3 3' is not a number"),
         ("a.csv", "", "no table"),
         ("a.nfg", NFG + "{ 1 1 }\n1", "line 2: the file ends after 1 of the 2"),
         ("a.nfg", NFG + "{ 1 1 }\n1 2\n3", "line 3: '3' is more than"),

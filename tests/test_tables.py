@@ -23,14 +23,32 @@ from hannan.plots.figures import panels
 
 @pytest.mark.parametrize(
     ("label", "encoding"),
-    [("Café", "windows-1252"), ("Камень", "cp1251"), ("グー", "shift_jis"), ("Größe", "mac_roman")],
+    [
+        *[(label, "cp1251") for label in ("Камень", "Да", "Б")],
+        *[(label, "shift_jis") for label in ("グー", "右", "価格")],
+        *[(label, "mac_roman") for label in ("Größe", "Café", "Coût", "Señal", "Predicción")],
+        ("Şahin", "cp1254"),
+        ("Łódź", "cp1250"),
+    ],
 )
-def test_text_that_is_not_unicode_needs_its_encoding(label, encoding, file, cli):
+def test_text_that_is_neither_unicode_nor_western_needs_its_encoding(label, encoding, file, cli):
     path = file(f",L,R\n{label},1,2\nD,3,4".encode(encoding))
     with pytest.raises(hn.InputError, match=r"line 2 .*--encoding"):
         hn.read_game(path)
     assert hn.read_game(path, encoding=encoding).actions[0] == (label, "D")
     assert label in cli("solve", path, "--encoding", encoding, "--rank")
+
+
+@pytest.mark.parametrize("rounds", [1, 20_000])
+@pytest.mark.parametrize("label", ["Café", "Größe", "Previsão", "Señal", "Price (€)", "Temp °C"])
+def test_windows_1252_needs_no_option(label, rounds, file):
+    path = file((f"{label},b\r\n" + "0.25,0.5\r\n" * rounds).encode("windows-1252"))
+    assert hn.read_losses(path).actions == (label, "b")
+
+
+def test_damaged_utf8_is_not_taken_for_windows_1252(file):
+    with pytest.raises(hn.InputError, match="line 3 is not text"):
+        hn.read_game(file(",L,R\nCafé,1,2\n".encode() + b"Caf\xe9s,3,4"))
 
 
 @pytest.mark.parametrize(
@@ -97,6 +115,9 @@ def test_large_and_small_files_read_alike(monkeypatch, separator, title, changes
     monkeypatch.setattr(delimited, "_SMALL", 10**9)
     one_by_one = outcome(text)
     monkeypatch.setattr(delimited, "_SMALL", 0)
+    monkeypatch.setattr(delimited, "WIDE", 10**9)
+    assert outcome(text) == one_by_one
+    monkeypatch.setattr(delimited, "WIDE", 0)
     assert outcome(text) == one_by_one
 
 
@@ -111,11 +132,70 @@ def test_a_large_matrix_keeps_every_digit_and_place(header, rng, file):
         hn.read_game(file(wrong))
 
 
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_wide_matrix_keeps_every_digit_and_place(header, separator, rng, file):
+    matrix = rng.normal(size=(60, 70))
+    frame = pd.DataFrame(matrix).add_prefix("c").add_prefix("r", axis=0)
+    text = frame.to_csv(header=header, index=header, sep=separator)
+    assert_array_equal(hn.read_game(file(text)).matrix, matrix)
+    wrong = text.replace(str(matrix[30, 40]), "inf")
+    with pytest.raises(hn.InputError, match=f"line {31 + header}, column {41 + header}: 'inf'"):
+        hn.read_game(file(wrong))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("t,a,b\n1,.1,.2\n2,.3,.4\nMean,.2,.3", "sums up"),
+        ("date,a,b\n2027-01-02,.1,.2\n2027-01-01,.3,.4", "backward"),
+        (",a,b\n14/01/2027,.1,.2\n13/01/2027,.3,.4", "backward"),
+        ("round,a,b\n2,.1,.2\n1,.3,.4", "backward"),
+        ("round,action,loss\n1,0,.1\n1,1,.2\n2,0,.3\n2,1,.4", "repeats a round"),
+    ],
+)
+def test_losses_whose_rows_are_not_the_rounds_in_order(text, message, file):
+    with pytest.raises(hn.InputError, match=f"{message}.*--labels"):
+        hn.read_losses(file(text))
+    assert hn.read_losses(file(text), labels="both").values.shape == (text.count("\n"), 2)
+
+
+def test_a_header_that_may_be_a_mistyped_round_is_asked_about(file):
+    with pytest.raises(hn.InputError, match="--header yes"):
+        hn.read_log("chicken", path := file("Dave,Sue\nDare,Swerve"))
+    assert hn.read_log("chicken", path, header=True).tolist() == [[1, 0]]
+    for text in "Alice,Bob\nDare,Swerve", "Dave,Sue\n1,0":
+        assert hn.read_log("chicken", file(text)).tolist() == [[1, 0]]
+    with pytest.raises(hn.InputError, match="counts rounds"):
+        hn.read_log("chicken", file("round,action\n0,1\n1,0"))
+
+
+def test_a_distribution_is_never_turned_or_reshaped_by_chance(file):
+    joint = [[0.1, 0.2], [0.3, 0.4]]
+    actions = ["Swerve", "Dare"]
+    turned = pd.DataFrame(joint, actions, actions).T.rename_axis("Column")
+    for source in turned, pl.DataFrame(np.array(joint)):
+        assert hn.read_distribution("chicken", source).tolist() == joint
+    with pytest.raises(hn.InputError, match="whose the rows are"):
+        hn.read_distribution("chicken", file(turned.to_csv()))
+    with pytest.raises(hn.InputError, match="may be a matrix, or rows"):
+        hn.read_distribution("chicken", file("0,0,.5\n1,0,.5"))
+    listed = file(",Row,Column,p\n0,Dare,Dare,.5\n1,Dare,Swerve,.5")
+    assert hn.read_distribution("chicken", listed).tolist() == [[0, 0], [0.5, 0.5]]
+
+
+def test_a_frames_first_column_of_flags_or_complex_numbers_is_no_labels():
+    flags = pd.DataFrame({"L": [True, False], "R": [False, True]})
+    assert_array_equal(hn.as_game(flags).matrix, np.eye(2))
+    with pytest.raises(hn.InputError, match="complex"):
+        hn.as_game(pd.DataFrame({"L": [1 + 2j, 3], "R": [1, 2]}))
+
+
 def test_a_small_game_imports_no_frame_library(file):
     code = "import sys, hannan; hannan.read_game(sys.argv[1]); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, file("1,2\n3,4")], capture_output=True)
     assert not done.returncode
-    assert not {b"pandas", b"pyarrow", b"openpyxl"} & set(done.stdout.split())
+    assert not {b"pandas", b"pyarrow", b"openpyxl", b"chardet"} & set(done.stdout.split())
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def add_reading(command: ArgumentParser) -> AddArgument:
     add = command.add_argument_group("reading a table that has two meanings").add_argument
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="of text that is not Unicode, such as windows-1252")
+    add("--encoding", metavar="NAME", help="of text that is not Unicode, such as windows-1251")
     add("--separator", metavar="MARK", help="what parts the cells: , ; | tab or space")
     return add
 

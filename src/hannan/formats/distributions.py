@@ -14,10 +14,10 @@ from hannan.formats.actions import WAYS, indices_of
 from hannan.formats.arrays import array_file
 from hannan.formats.interop import as_game
 from hannan.formats.logs import PROBABILITY, columns_of, indices_in
-from hannan.formats.margins import Margins, margins_of
+from hannan.formats.margins import Margins, margins_of, without_row_numbers
 from hannan.formats.numbers import is_value
 from hannan.formats.sources import Reading, opened, require_only
-from hannan.formats.table import Table
+from hannan.formats.table import HEADER, Table
 from hannan.games.finite.game import FiniteGame
 
 
@@ -53,6 +53,8 @@ def _profile(_: object, table: Table, by: str | None) -> Floats:
 
 def _joint(game: FiniteGame, table: Table, by: str | None) -> Floats:
     players = len(game.shape)
+    if table.width == players + 2:
+        table = without_row_numbers(table)
     weights = [j for j, name in enumerate(table.header) if PROBABILITY.fullmatch(name)]
     if table.width == players + 1 and len(weights) == 1 and table.header[0]:
         table = table.select([j for j in range(table.width) if j not in weights] + weights)
@@ -61,6 +63,12 @@ def _joint(game: FiniteGame, table: Table, by: str | None) -> Floats:
     named = listed and PROBABILITY.fullmatch(table.header[-1])
     worded = listed and not any(map(is_value, table.columns[1].coded().distinct))
     if players == 2 and not (named or worded):
+        keys = (cell for j in (0, 1) for cell in (table.header[j], *table.columns[j].texts()))
+        if listed and game.shape[1] == 2 and all(map(str.isdecimal, keys)):
+            raise InputError(
+                "this may be a matrix, or rows of two actions and a probability: add a header, "
+                "with the actions or with the players and the word probability"
+            )
         return _matrix(game, table, by)
     if not listed:
         raise InputError(f"each row needs {players} actions and then their probability")
@@ -76,7 +84,11 @@ def _matrix(game: FiniteGame, table: Table, by: str | None) -> Floats:
     """The game's shape says which margins are labels, and the corner may turn the matrix."""
     corner = [name.strip().lower() for name in table.header[0].split("\\")]
     players = [name.lower() for name in game.players]
-    turned = corner == players[::-1] and corner != players
+    turned = corner in (players[::-1], players[1:]) and players[0] != players[1]
+    if turned and len(corner) == 1 and not table.index_levels:
+        first, second = game.players
+        problem = f"say whose the rows are, as {first} \\ {second} or {second} \\ {first}"
+        raise table.error(HEADER, 0, problem)
     rows, columns = game.actions[::-1] if turned else game.actions
     spare_rows, spare_columns = len(table) + 1 - len(rows), table.width - len(columns)
     if not {spare_rows, spare_columns} <= {0, 1}:
@@ -102,7 +114,8 @@ def _order(given: Sequence[str], labels: Sequence[str], by: str | None) -> list[
         indices = indices_of(given, labels, way)
         if sorted(indices.tolist()) == in_turn:
             return np.argsort(indices).tolist()
-    if list(given) != list(labels):
+    nameless = [f"column_{i}" for i in in_turn]  # as Polars heads an array
+    if list(given) not in (list(labels), nameless):
         raise InputError(f"it has the labels {brief(given)}, but needs {brief(labels)}")
     return in_turn
 

@@ -7,7 +7,9 @@ from typing import Unpack
 
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
-from hannan.formats import matrices, profiles
+from hannan.formats import matrices
+from hannan.formats.margins import without_row_numbers
+from hannan.formats.profiles import holds_profiles, profile_rows, read_profiles
 from hannan.formats.rows import write_rows
 from hannan.formats.sources import Reading, read_table
 from hannan.formats.table import Table
@@ -34,10 +36,10 @@ def game_in(table: Table, layout: str | None, labels: str | None, symmetric: boo
         raise InputError(f"symmetric is not for layout {layout!r}")
     if layout == "profiles" and labels:
         raise InputError("labels is not for layout 'profiles'")
-    if layout == "profiles" or not (layout or labels or symmetric):
-        listed = profiles.without_row_numbers(table)
-        if layout or profiles.holds_profiles(listed):
-            return profiles.read_profiles(listed)
+    if not labels:
+        table = without_row_numbers(table)
+    if layout == "profiles" or (not (layout or labels or symmetric) and holds_profiles(table)):
+        return read_profiles(table)
     if layout is None:
         matrices.require_one_matrix(table)
     table, row_player = matrices.without_row_player(table)
@@ -50,6 +52,6 @@ def write(game: Game, path: Path, *, layout: str | None = None) -> None:
     if layout is None and matrices.fits_matrix(game):
         layout = "matrix" if matrices.is_zero_sum(game) else "pairs"
     if choice("layout", layout or "profiles", LAYOUTS) == "profiles":
-        write_rows(path, profiles.profile_rows(game))
+        write_rows(path, profile_rows(game))
     else:
         write_rows(path, matrices.matrix_rows(game, pairs=layout == "pairs"))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -18,7 +17,13 @@ from hannan.formats.actions import WAYS, profiles_of
 from hannan.formats.arrays import array_file
 from hannan.formats.cells import Coded, coded
 from hannan.formats.frames import is_frame
-from hannan.formats.headers import may_name_rounds, named_after, names_payoffs
+from hannan.formats.headers import (
+    by_number,
+    may_name_rounds,
+    named_after,
+    names_payoffs,
+    names_rounds,
+)
 from hannan.formats.interop import as_game
 from hannan.formats.numbers import counts_from, is_missing, is_number, is_value
 from hannan.formats.sources import Reading, opened, require_only
@@ -27,7 +32,7 @@ from hannan.games.continuous.game import ContinuousGame
 from hannan.games.finite.game import FiniteGame
 from hannan.games.kinds import AnyGame
 
-PROBABILITY = re.compile(r"(?i)[pn%]|(prob|freq|percent).*|pct|weights?|share|counts?|times")
+PROBABILITY = re.compile(r"(?i)[pn%]|(prob|freq|percent).*|pct|weights?|share|counts?|times|rounds")
 
 
 def read_log(
@@ -112,9 +117,15 @@ def _is_headed(game: AnyGame, table: Table, labels: set[str]) -> bool:
             return True
         problem = f"the row {', '.join(first[:3])} may number the columns, or be a round"
         raise table.error(HEADER, None, f"{problem}: give header=True or False (--header yes|no)")
-    # Mistyped actions are a round, to be refused, rather than a header to be dropped.
-    mistyped = all(is_missing(x) or get_close_matches(x, labels, 1, 0.7) for x in first)
-    return not (mistyped or any(is_value(x) or x in labels for x in first))
+    if any(is_value(name) or name in labels for name in first) or all(map(is_missing, first)):
+        return False
+    if named_after(game.players, first) or not len(table) or all(map(is_number, table.row(0))):
+        return True
+    initials = {label[:1] for label in labels}
+    if all(name[:1] in initials for name in first):
+        problem = f"{brief(table.names[0])} may name a column, or be a mistyped action: mend it, or"
+        raise table.error(HEADER, 0, f"{problem} give header=True (--header yes)")
+    return True
 
 
 def columns_of(game: AnyGame, header: Sequence[str]) -> Sequence[int]:
@@ -141,19 +152,12 @@ def columns_of(game: AnyGame, header: Sequence[str]) -> Sequence[int]:
             f"order or headed {', '.join(game.players[:6])}"
         )
     for k, name in enumerate(names[spare:]):
+        column = brief(header[spare + k])
+        if name and names_rounds(name) and name not in players:
+            raise InputError(f"the column {column} counts rounds, and is no player's")
         if name and name in players and name != players[min(k, len(players) - 1)]:
-            column = brief(header[spare + k])
             raise InputError(f"the column {column} is out of place: name all players")
-    return [spare + k for k in _by_number(names[spare:])]
-
-
-def _by_number(names: Sequence[str]) -> list[int]:
-    """The order of names that differ only by a number, as P2 and P1 do. Others keep theirs."""
-    matches = [re.fullmatch(r"(\D+)(\d{1,9})(\D*)", name) for name in names]
-    numbered = [match for match in matches if match]
-    if len(numbered) < len(names) or len({match.group(1, 3) for match in numbered}) > 1:
-        return list(range(len(names)))
-    return sorted(range(len(names)), key=lambda k: int(numbered[k][2]))
+    return [spare + k for k in by_number(names[spare:])]
 
 
 def indices_in(game: FiniteGame, table: Table, columns: Sequence[int], by: str | None) -> Ints:

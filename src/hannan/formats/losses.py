@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -13,8 +14,9 @@ from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.formats.arrays import array_file
+from hannan.formats.dates import holds_dates, read_dates
 from hannan.formats.headers import may_name_rounds, names_rounds
-from hannan.formats.margins import MEND_OR_SAY, SAY_WHICH, margins_of
+from hannan.formats.margins import MEND_OR_SAY, SAY_WHICH, margins_of, require_no_summary
 from hannan.formats.sources import Reading, opened, require_only
 from hannan.formats.table import Table, floats_or_none
 
@@ -55,10 +57,14 @@ def read_losses(
         return Losses(values, _numbered(values.shape[1]))
     with opened(source, **reading) as table:
         rounds = [] if labels else [j for j in range(table.width) if _counts_rounds(table, j)]
+        if len(rounds) == 1:
+            _require_rounds(table, rounds[0])
         if rounds:
             first = max(table.index_levels, 0 if table.header[0] else 1)
             table = table.select([j for j in range(first, table.width) if j not in rounds])
         margins = margins_of(table, "columns" if rounds else labels)
+        if margins.left and not labels:
+            _require_rounds(table, 0)
         body = margins.body(table)
         values = body.numbers(range(body.width), cure="" if labels else MEND_OR_SAY)
         _require_within(values, bounds, body.place)
@@ -77,6 +83,24 @@ def _counts_rounds(table: Table, j: int) -> bool:
     if values is None or (np.diff(values) == 1).all():
         return True
     raise InputError(f"the column {brief(name)} may count the rounds, or be losses: {SAY_WHICH}")
+
+
+def _require_rounds(table: Table, j: int) -> None:
+    """Refuse labels which show that the rows are not the rounds, one by one and oldest first."""
+    cells, name = table.columns[j], brief(table.header[j])
+    if len(cells) < 2:
+        return
+    require_no_summary([cells.text(i) for i in range(len(cells))[-3:]])
+    times: np.ndarray | None = None
+    if holds_dates(table, j):
+        with suppress(InputError):  # labels need not be readable
+            times = read_dates(table, j, rising=True).instants
+    elif table.header[j]:
+        times = floats_or_none(cells)
+        if times is not None and (np.diff(times) == 0).any():
+            raise InputError(f"{name} repeats a round: give one row for each, or {SAY_WHICH}")
+    if times is not None and times[-1] < times[0] and (times[1:] <= times[:-1]).all():
+        raise InputError(f"the rounds run backward: sort the rows, oldest first, or {SAY_WHICH}")
 
 
 def _require_within(

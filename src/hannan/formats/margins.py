@@ -13,12 +13,17 @@ from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.inputs import choice
 from hannan.formats.cells import Cells, TextCells
+from hannan.formats.headers import names_payoffs
 from hannan.formats.numbers import counts_from, is_missing, is_value
 from hannan.formats.table import HEADER, Table, floats_or_none
 
 SAY_WHICH = "say which have labels, as labels='none', 'rows', 'columns' or 'both' (--labels)"
 MEND_OR_SAY = f"mend it, or {SAY_WHICH}"
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
+_SUMMARY = re.compile(
+    r"(?i)(totals?|sum|average|avg\.?|mean|probability"
+    r"|(row|col|column|grand) (total|sum|average|mean|(min|max)(imum|ima)?)):?"
+)
 _HEADS_LABELS = re.compile(r"(?i)(name|label|action|strategy|player|price|bid|quantity)s?|\D+/\D+")
 
 
@@ -67,6 +72,8 @@ def margins_of(
     if table.index_levels or ("\\" in corner and len(head) and len(side)):
         return LABELS["both"]
     top, left = _edge(head, is_entry), _edge(side, is_entry)
+    if table.is_frame and is_entry("1") and side.floats() is not None:
+        left = _Edge.VALUES  # though True and False are spelled as words
     if top is left is _Edge.WORDS:
         return LABELS["both"]
     if table.is_frame and corner and (is_entry(corner) or not len(head)):
@@ -91,6 +98,32 @@ def margins_of(
         which = "column" if top is _Edge.WORDS else "row"
         raise InputError(f"the first {which} may be labels or numbers: {SAY_WHICH}")
     return Margins(top is _Edge.WORDS, left is _Edge.WORDS)
+
+
+def holds_words(table: Table, j: int) -> bool:
+    """Whether a column has neither values nor gaps."""
+    if is_value(table.columns[j].text(0)):
+        return False
+    distinct = table.columns[j].coded().distinct
+    return not any(is_value(cell) or is_missing(cell) for cell in distinct)
+
+
+def without_row_numbers(table: Table) -> Table:
+    """pandas and R write a nameless first column of numbers, even before the rows' own labels."""
+    if table.width < 3 or not len(table) or table.header[0] or not table.header[1]:
+        return table
+    profiled = table.width > 3 and 2 * sum(map(names_payoffs, table.header)) + 1 == table.width
+    if (profiled or holds_words(table, 1)) and all(map(str.isdigit, table.columns[0].texts())):
+        return table.select(range(1, table.width))
+    return table
+
+
+def require_no_summary(labels: Sequence[str]) -> None:
+    """A last row or column such as Mean, after two others, is asked about."""
+    if len(labels) > 2 and _SUMMARY.fullmatch(labels[-1]):
+        raise InputError(
+            f"if {brief(labels[-1])} sums up the others, remove it; if not, {SAY_WHICH}"
+        )
 
 
 def _require_unnumbered(table: Table) -> None:
@@ -119,36 +152,37 @@ def _edge(cells: Cells, is_entry: Callable[[str], bool]) -> _Edge:
 
 
 def _steps(cells: Cells) -> Floats | None:
-    """The differences between numbers that rise throughout."""
+    """The differences between numbers that rise throughout, or three or more that fall."""
     values = floats_or_none(cells)
     if values is None or not (np.abs(values) < 1e100).all():
         return None
     steps = np.diff(values)
-    return steps if (steps > 0).all() else None
+    falling = len(steps) > 1 and (steps < 0).all()
+    return steps if falling or (steps > 0).all() else None
 
 
 def _is_scale(cells: Cells) -> bool:
-    """Whether cells count from 0 or 1, or three or more rise in equal steps."""
+    """Whether cells count from 0 or 1, or are three or more in equal steps."""
     steps = _steps(cells)
     if steps is None:
         return False
-    counted = cells.text(0) in ("0", "1") and bool((steps == 1).all())
-    # Thirds and the like are rounded where they are typed.
-    return counted or (len(cells) > 2 and np.allclose(steps, steps[:1], rtol=0.02))
+    sizes = {f"{step:.12g}" for step in steps.tolist()}  # in binary, 0.3 - 0.2 is not quite 0.1
+    counted = cells.text(0) in ("0", "1") and sizes <= {"1"}
+    return counted or (len(cells) > 2 and len(sizes) == 1)
 
 
 def _may_be_labels(numbers: Cells, corner: str, words: Cells) -> bool:
     """Whether a margin of numbers could be actions, such as prices."""
     if len(numbers) < 2:
         return False
-    if _HEADS_LABELS.fullmatch(corner):
+    steps = _steps(numbers)
+    counts = steps is not None and numbers.text(0) in ("0", "1") and (steps == 1).all()
+    if _HEADS_LABELS.fullmatch(corner) or (counts and len(numbers) > 2):
         return True
     square = len(numbers) == len(words) + 1  # if the corner is one of the words
-    if len(words) < 2 or (square and _are_alike([corner, *words.texts()])):
+    if steps is None or len(words) < 2 or (square and _are_alike([corner, *words.texts()])):
         return False
-    if _steps(numbers) is None:
-        return False
-    return _is_scale(numbers) or all(map(str.isdecimal, numbers.coded().distinct))
+    return _is_scale(numbers) or all(map(str.isdecimal, numbers.texts()))
 
 
 def _are_alike(names: Sequence[str]) -> bool:

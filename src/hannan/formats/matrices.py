@@ -10,21 +10,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.formats.arrays import from_matrix
-from hannan.formats.margins import MEND_OR_SAY, Margins, margins_of
+from hannan.formats.margins import MEND_OR_SAY, Margins, margins_of, require_no_summary
 from hannan.formats.numbers import is_number, is_pair, is_value, pair, spelled
 from hannan.formats.table import Table
 from hannan.games.finite.table import Game
 
 _CORNER = " \\ "
-_SUMMARY = re.compile(r"total|sum|average|avg\.?|mean", re.IGNORECASE)
+_EIGHTHS = {"0", "125", "25", "375", "5", "50", "625", "75", "875"}  # after a decimal mark
 _SLASHED = re.compile(r"(-?\d{1,30})/(\d{1,30})")
 
 
 def holds_pairs(table: Table) -> bool:
-    """Whether the cells hold both payoffs. `3,1` may be either, so some cell must settle it."""
+    """Whether the cells hold both payoffs. `3,1` may be either, and then the others decide."""
     inner = table.columns[1:] or table.columns
     cells = (cell for column in inner for cell in column.coded().distinct)
     edges = itertools.chain(table.header, table.columns[0].coded().distinct)
@@ -43,8 +42,11 @@ def holds_pairs(table: Table) -> bool:
         if lone_numbers > 1:
             return False
     commas = [cell for cell in either if "," in cell]
-    if commas and table.decimal and not lone_numbers:
-        return table.decimal == "." and not all(re.search(r",\d{3}\b", x) for x in commas)
+    if commas and not lone_numbers:
+        if table.decimal:
+            return table.decimal == "." and not _may_be_thousands(commas)
+        if table.separator == "," and not (_may_be_thousands(commas) or _may_be_decimals(commas)):
+            return True
     if lone_numbers:
         # Whoever writes 5,0 for five would not write a bare 1, which may have lost a payoff.
         doubtful = [cell for cell in commas if cell.endswith(",0") and not table.decimal]
@@ -56,6 +58,23 @@ def holds_pairs(table: Table) -> bool:
             "(--layout pairs), or layout='matrix' for one (--layout matrix)"
         )
     return False
+
+
+def _may_be_thousands(cells: Sequence[str]) -> bool:
+    return all(re.search(r",\d{3}\b", cell) for cell in cells)
+
+
+def _may_be_decimals(cells: Sequence[str]) -> bool:
+    """Whether what stands before the commas differs in kind from what follows, unlike payoffs."""
+    before = [cell.partition(",")[0] for cell in cells]
+    after = [cell.partition(",")[2] for cell in cells]
+    if not all(map(str.isdecimal, before)) or set(before) == {"0"} or set(after) <= _EIGHTHS:
+        return True
+    # A spreadsheet writes a fixed number of decimals, or else no zero at their end.
+    if len(set(map(len, after))) > 1 and any(digits.endswith("0") for digits in after):
+        return False
+    longer_sides = {np.sign(len(a) - len(b)) for a, b in zip(before, after, strict=True)} - {0}
+    return len(longer_sides) == 1
 
 
 def _is_unreduced(fraction: str) -> bool:
@@ -116,10 +135,7 @@ def read_matrix(table: Table, labels: str | None, symmetric: bool, row_player: s
     body = margins.body(table)
     _require_diagonal(body)
     matrix = body.numbers(range(body.width), cure="" if labels else MEND_OR_SAY)
-    actions = _actions(table, margins, matrix.shape)
-    if "\\" not in table.header[0]:
-        _require_no_summary(matrix, actions[0])
-        _require_no_summary(matrix.T, actions[1])
+    actions = _actions(table, margins, matrix.shape, said=labels is not None)
     players = _players(table, margins, row_player)
     return from_matrix(matrix, symmetric, players, actions, table.title)
 
@@ -127,34 +143,29 @@ def read_matrix(table: Table, labels: str | None, symmetric: bool, row_player: s
 def _require_diagonal(body: Table) -> None:
     if len(body) == body.width > 1 and is_number(body.columns[1].text(0)[:1]):
         diagonal = (cells.text(i) for i, cells in enumerate(body.columns))
-        if not any(map(is_value, diagonal)):
+        if not any(is_value(cell) or cell[:1].isdigit() for cell in diagonal):
             problem = "the diagonal has no numbers: for a table of matchups, use rank (hannan rank)"
             raise body.error(0, 0, problem)
 
 
-def _require_no_summary(matrix: Floats, labels: Sequence[str]) -> None:
-    """An action may be called Mean, unless its row is the others' sum or mean, when rounded."""
-    if len(matrix) > 2 and _SUMMARY.fullmatch(labels[-1]):
-        others, rounding = matrix[:-1], 0.01 * np.ptp(matrix)
-        for summary in others.sum(axis=0), others.mean(axis=0):
-            if np.allclose(matrix[-1], summary, atol=rounding):
-                label = brief(labels[-1])
-                raise InputError(f"{label} sums up the others, and is no action: remove it")
-
-
-def _actions(table: Table, margins: Margins, shape: Sequence[int]) -> list[list[str]]:
+def _actions(table: Table, margins: Margins, shape: Sequence[int], said: bool) -> list[list[str]]:
+    """Each player's labels. The last may be Mean if the user has `said` which cells are labels."""
     rows, columns = ([str(i + 1) for i in range(count)] for count in shape)
     if margins.top:
         columns = table.names[-len(columns) :]
-    return [margins.row_labels(table) or rows, columns]
+    actions = [margins.row_labels(table) or rows, columns]
+    if not (said or "\\" in table.header[0]):
+        for labels in actions:
+            require_no_summary(labels)
+    return actions
 
 
 def _players(table: Table, margins: Margins, row_player: str) -> list[str]:
-    in_corner = table.names[0].split(_CORNER)
-    if margins.top and margins.left and len(in_corner) == 2:
-        return in_corner
+    corner = table.names[0] if margins.top and margins.left else ""
+    if corner.count(_CORNER) == 1:
+        return corner.split(_CORNER)
     if table.spanning:
-        return [row_player or table.header[0] or "Row", table.spanning]
+        return [row_player or corner or "Row", table.spanning]
     return [row_player or "Row", "Column"]
 
 
@@ -186,7 +197,7 @@ def read_pairs(table: Table, labels: str | None, row_player: str) -> Game:
                 problem = f"{brief(cell)} is not a pair of finite payoffs"
                 raise body.error(column.first_row(cell), j, problem)
         payoffs[:, :, j] = np.array([found[cell] for cell in column.distinct])[column.codes].T
-    actions = _actions(table, margins, payoffs.shape[1:])
+    actions = _actions(table, margins, payoffs.shape[1:], said=labels is not None)
     game = Game(payoffs, _players(table, margins, row_player), actions, table.title)
     game.reading = "pairs of payoffs"
     return game

@@ -12,8 +12,9 @@ import numpy as np
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
 from hannan.formats.cells import Coded
-from hannan.formats.headers import named_after, names_payoffs
-from hannan.formats.numbers import is_missing, is_value
+from hannan.formats.headers import by_number, mentions, named_after, names_payoffs
+from hannan.formats.margins import holds_words
+from hannan.formats.numbers import is_value
 from hannan.formats.table import Table
 from hannan.games.finite.game import MOST_AXES
 from hannan.games.finite.table import Game
@@ -27,23 +28,6 @@ def _with_rows(table: Table) -> Table:
     """The first row is a header unless it has a value where the payoffs are."""
     headed = table.is_frame or not any(map(is_value, table.header[table.width // 2 :]))
     return table if headed else table.headless()
-
-
-def _holds_words(table: Table, j: int) -> bool:
-    if is_value(table.columns[j].text(0)):
-        return False
-    distinct = table.columns[j].coded().distinct
-    return not any(is_value(cell) or is_missing(cell) for cell in distinct)
-
-
-def without_row_numbers(table: Table) -> Table:
-    """pandas and R write a nameless first column, which cannot be a player's."""
-    if table.width % 2 == 0 or table.width < 5 or not len(table) or table.header[0]:
-        return table
-    named = sum(map(names_payoffs, table.header)) == table.width // 2
-    if (named or _holds_words(table, 1)) and all(map(str.isdigit, table.columns[0].texts())):
-        return table.select(range(1, table.width))
-    return table
 
 
 def holds_profiles(table: Table) -> bool:
@@ -60,7 +44,7 @@ def holds_profiles(table: Table) -> bool:
     if not len(table):
         return False
     headed, actors = any(table.header), max(2, players)
-    worded = any(_holds_words(table, j) for j in range(1, actors))
+    worded = any(holds_words(table, j) for j in range(1, actors))
     numbered = not worded and any(_lists_combinations(table, n, headed) for n in {2, actors})
     repeated = paid > 0 and len(table.labels(0).distinct) < len(table)
     if odd and (worded or numbered or repeated):
@@ -126,8 +110,15 @@ def _sides(header: Sequence[str]) -> tuple[list[int], list[int]]:
     if len(paid) != players:
         paid = list(range(players, 2 * players))
     acting = [j for j in range(len(header)) if j not in paid]
-    order = named_after([header[j] for j in acting], [header[j] for j in paid])
-    return acting, [paid[i] for i in order or range(players)]
+    names, payoff_names = [header[j] for j in acting], [header[j] for j in paid]
+    order = named_after(names, payoff_names)
+    if order is None:
+        order = by_number(payoff_names)
+        for k, found in enumerate(mentions(names, payoff_names)):
+            if found and order[k] not in found:
+                column = brief(payoff_names[found[0]])
+                raise InputError(f"the column {column} is out of place: name all players' payoffs")
+    return acting, [paid[i] for i in order]
 
 
 def _actions(table: Table, j: int, merged: bool) -> Coded:
