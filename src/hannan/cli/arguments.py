@@ -47,6 +47,7 @@ COMMANDS = {
     "audit": "measure the regrets in a log of play, or check a distribution",
     "replay": "run a learner on a table of losses",
     "aggregate": "combine forecasts",
+    "rank": "rank agents from battles, matchups or scores",
     "sweep": "run a study of many plays",
     "convert": "write a game in another format",
     "list": "show the built-in games and learners",

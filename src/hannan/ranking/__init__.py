@@ -1,0 +1,1 @@
+"""Ranking agents by how they fare against each other."""
