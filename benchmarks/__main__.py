@@ -3,7 +3,7 @@ import importlib
 
 SECTIONS = [
     *("repeated", "learners", "locking", "markets", "minimax", "nash", "correlated"),
-    *("forecasts", "files", "studies", "doors"),
+    *("ranking", "forecasts", "files", "studies", "doors"),
 ]
 
 
