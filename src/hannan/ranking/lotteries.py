@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.lp.even import most_even
-from hannan.numerics.lp.simplex import simplex
+from hannan.numerics.lp.simplex import simplex_steps
+from hannan.numerics.lp.work import finished
 
 _TIED = 1e-9  # payoffs this close are equal, in a table whose largest is about 1
 _LEAST_WEIGHT = 1e-9
@@ -80,7 +80,7 @@ def maximal_lottery(rows_of: Rows, agents: Ints) -> Lottery:
 def _equilibrium(advantages: Floats) -> Floats:
     if len(advantages) <= _FEW:
         # A corner that beats every agent outside it is the only equilibrium, as is usual.
-        weights = simplex(advantages)[0]
+        weights = finished(simplex_steps(advantages))[0]
         gains = advantages @ weights
         if gains.max() < _EXACT and ((weights > _LEAST_WEIGHT) == (gains >= -_TIED)).all():
             return weights
@@ -99,7 +99,10 @@ def hardest_tasks(scores: Floats) -> Floats:
 
 def tiers_of(table: Floats, best: Callable[[Rows, Ints], Lottery]) -> Iterator[Lottery]:
     """The `best` mixture of all agents, then of those that it leaves out, and so on."""
-    rows_of = partial(table.take, axis=0)
+
+    def rows_of(agents: Ints) -> Floats:
+        return table.take(agents, axis=0)
+
     left = np.argsort(-table.sum(axis=1), kind="stable")
     waiting = np.ones(len(table), bool)
     while len(left):
