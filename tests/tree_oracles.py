@@ -15,7 +15,7 @@ class RandomRules:
         self.seed, self.players, self.depth, self.widest = seed, players, depth, widest
         self.ties, self.constant_sum = ties, constant_sum
         plan = random.Random(seed)
-        self.movers = [plan.choice([*range(players)] * 3 + ["chance"] * 2) for _ in range(depth)]
+        self.movers = plan.sample([*range(players), "chance"] * (depth // (players + 1) + 1), depth)
         self.watchers = [
             {k for k in range(players) if k == mover or plan.random() < 0.35}
             for mover in self.movers
@@ -31,7 +31,7 @@ class RandomRules:
 
     def sees(self, state):
         mover = self.turn(state)
-        return "at " + "".join(m if mover in self.watchers[i] else "?" for i, m in enumerate(state))
+        return "at:" + "".join(m if mover in self.watchers[i] else "?" for i, m in enumerate(state))
 
     def moves(self, state):
         known = state if self.turn(state) == "chance" else self.sees(state)

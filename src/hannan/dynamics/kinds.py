@@ -12,6 +12,7 @@ _RUNS = {
     "table": "hannan.dynamics.finite_run:FiniteRun",
     "structured": "hannan.dynamics.finite_run:FiniteRun",
     "continuous": "hannan.dynamics.continuous_run:ContinuousRun",
+    "tree": "hannan.dynamics.tree_run:TreeRun",
 }
 
 

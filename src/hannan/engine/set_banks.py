@@ -11,7 +11,9 @@ from hannan.base.arrays import Floats, Ints
 from hannan.games.trees.form import SequenceForm
 from hannan.learners.contract.bank import Bank, bank_table
 from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.program import Program
 from hannan.learners.contract.setting import Setting
+from hannan.numerics.kernel import Callback
 from hannan.numerics.memory import WIDTH, WORD, address
 
 
@@ -53,8 +55,12 @@ def groups_of(form: SequenceForm) -> list[Group]:
     return groups
 
 
-def setting_for(width: int) -> Setting:
-    return Setting(width, counterfactual=True)
+def programs_for(
+    form: SequenceForm, learners: Sequence[Learner], counterfactual: bool = True
+) -> list[Program]:
+    """A program for each group, from a learner for each player."""
+    groups = groups_of(form)
+    return [learners[k].prepared(Setting(n, counterfactual=counterfactual)) for k, n, _ in groups]
 
 
 class SetBanks:
@@ -62,6 +68,7 @@ class SetBanks:
 
     Args:
         learners: One for each player.
+        programs: Theirs, one for each group.
         drawn: Whether an action is drawn at each set, which its learner may see.
         one_by_one: Whether sets learn one at a time, so that each needs a row of its own.
     """
@@ -70,20 +77,21 @@ class SetBanks:
         self,
         form: SequenceForm,
         learners: Sequence[Learner],
+        programs: Sequence[Program],
         drawn: bool = False,
         one_by_one: bool = False,
     ) -> None:
-        self.form, self.groups = form, groups_of(form)
+        self.form, self.groups, self.programs = form, groups_of(form), programs
         self.banks = [
             Bank(
-                learners[k].prepared(setting_for(width)),
+                program,
                 width,
                 len(choices),
                 across=not one_by_one,
                 bandit=learners[k].feedback == "bandit",
                 drawn=drawn,
             )
-            for k, width, choices in self.groups
+            for (k, width, choices), program in zip(self.groups, programs, strict=True)
         ]
         pitches = np.empty(len(form.widths), np.int64)
         for group, bank in zip(self.groups, self.banks, strict=True):
@@ -100,12 +108,25 @@ class SetBanks:
             1 / np.where(form.stakes > 1e-300, form.stakes, np.inf),
         )
 
+    @staticmethod
+    def for_all(form: SequenceForm, learner: Learner) -> SetBanks:
+        learners = [learner] * form.players
+        return SetBanks(form, learners, programs_for(form, learners))
+
+    @property
+    def calls_python(self) -> bool:
+        return any(isinstance(program.kernel, Callback) for program in self.programs)
+
+    def give_keys(self, keys: Ints) -> None:
+        """Give each choice's learner the key of its own random stream."""
+        for group, bank in zip(self.groups, self.banks, strict=True):
+            bank.memory.view(np.int64)[bank.starts("key")] = keys[group.choices]
+
     def addresses(self, name: str) -> Ints:
         """For each choice, where one of its learner's arrays starts."""
         found = np.empty(len(self.form.widths), np.int64)
         for group, bank in zip(self.groups, self.banks, strict=True):
-            firsts = bank.places(name).reshape(bank.count, -1)[:, 0]
-            found[group.choices] = address(bank.memory) + WORD * firsts
+            found[group.choices] = address(bank.memory) + WORD * bank.starts(name)
         return found
 
     def state(self) -> list[dict[str, Floats]]:

@@ -12,6 +12,7 @@ from hannan.base.errors import InputError
 from hannan.base.reports import Report, number
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.mixture import Mixture
+from hannan.equilibria.spreads import forgiven
 from hannan.equilibria.tree_play import carried_over, read_play
 from hannan.games.kinds import AnyGame
 from hannan.games.trees.extensive import ExtensiveGame, Strategy
@@ -116,7 +117,16 @@ class TreeCheck(Check):
         return self._gains(concept) * self.game.form.unit
 
     def relative_gap(self, concept: str) -> float:
-        return max(float((self._gains(concept) * self.game.form.scales).max()), 0.0)
+        """Gains count against her range, and beside huge payoffs against what is ordinary."""
+        form, gains = self.game.form, self._gains(concept)
+        gap = max(float((gains * form.scales).max()), 0.0)
+        for k, span in enumerate(self.game.ordinary_spans):
+            if span is not None:
+                # If she really meets huge payoffs, then they are what is ordinary.
+                plans, values, payoffs = self._faced(concept)
+                met = form.by_player(np.abs(plans * values))[k] + abs(payoffs[k] + gains[k])
+                gap = max(gap, forgiven(gains[k] / max(span.spread / form.unit[k], met)))
+        return gap
 
     def deviation(self, concept: str = "nash") -> TreeDeviation:
         gains = self.gains(concept)

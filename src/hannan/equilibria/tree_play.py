@@ -55,10 +55,12 @@ def _mixture(game: ExtensiveGame, given: Mixture) -> Mixture:
 
 def _moves(game: ExtensiveGame, k: int, given: object) -> Floats:
     """Player k's probabilities end to end, from a dict by set or a list in the sets' order."""
-    if isinstance(given, Strategy) and given.game is game and given.player == k:
-        if given.moves.size != game.widths[k].sum():
-            raise InputError("these are the strategies of several runs: give one run's")
-        return given.moves.ravel()
+    if isinstance(given, Strategy):
+        if given.moves.ndim == 2 and len(given.moves) > 1:
+            raise InputError("these are the strategies of several runs: pick one with of_run(0)")
+        given = given.of_run(0)
+        if given.game is game and given.player == k:
+            return given.moves
     sets, player = game.information_sets[k], game.players[k]
     if hasattr(given, "iterrows"):
         given = dict(given.iterrows())

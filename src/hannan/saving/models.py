@@ -25,6 +25,7 @@ _MAKERS = {
     "zero_sum": "hannan.games.finite.table:Game.zero_sum",
     "sparse": "hannan.games.finite.table:from_sparse_parts",
     "on_grid": "hannan.games.continuous.game:put_on_grid",
+    "tree": "hannan.saving.trees:saved_tree",
 }
 DIFFERENT_GAME = "the game given differs from the one that it was saved with"
 

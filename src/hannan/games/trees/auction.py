@@ -121,16 +121,18 @@ class PrivateAuction(ExtensiveGame):
         self.values, self.probabilities, self.bids = values, probabilities, bids
         self.rule, self.reserve, self.players = rule, reserve, players
         self.title = f"{_TITLES[rule]} auction"
-        self.low, self.high = np.array(list(map(self._limits, values))).T.copy()
+        limits = list(map(self._limits, values))
+        self.low = np.array([lows.min() for lows, _ in limits])
+        self.high = np.array([highs.max() for _, highs in limits])
 
-    def _limits(self, values: Floats) -> tuple[float, float]:
-        """The least and the greatest payoff that a bidder may get."""
+    def _limits(self, values: Floats) -> tuple[Floats, Floats]:
+        """The least and the greatest payoff that a bidder may get with each value."""
         entered = self.bids[self.bids >= self.reserve]
         if not len(entered):
-            return 0.0, 0.0
+            return np.zeros(len(values)), np.zeros(len(values))
         cheapest = self.reserve if self.rule == "second" else entered.min()
         lost = -entered.max() if self.rule == "all-pay" else 0.0
-        return min(lost, values.min() - entered.max()), max(0.0, values.max() - cheapest)
+        return np.minimum(lost, values - entered.max()), np.maximum(0.0, values - cheapest)
 
     @cached_property
     def widths(self) -> tuple[Ints, ...]:
@@ -171,14 +173,18 @@ class PrivateAuction(ExtensiveGame):
         unit = np.ldexp(1.0, np.frexp((self.high - self.low).max())[1] - 1)
         spans = (self.high - self.low)[list(bidders)] / unit
         chances = np.concatenate([self.probabilities[k] for k in bidders])
+        values = np.concatenate([self.values[k] for k in bidders])
+        lows, highs = self._limits(values)
         lots, weights = np.polynomial.legendre.leggauss((len(self.values) + 1) // 2)
         payoffs = Bidders(
             RULES.index(self.rule),
             self.reserve / unit,
             np.array(counts),
             owners,
-            np.concatenate([self.values[k] for k in bidders]) / unit,
+            values / unit,
             chances,
+            lows / unit,
+            highs / unit,
             self.bids / unit,
             np.argsort(self.bids),
             (lots + 1) / 2,
@@ -186,9 +192,8 @@ class PrivateAuction(ExtensiveGame):
         )
         moves = tuple(map(np.arange, roots[:-1] + 1, roots[1:]))
         origin, units = np.zeros(len(sizes)), np.full(len(sizes), unit)
-        return SequenceForm(
-            sequences, payoffs, moves, origin, units, spans, chances * spans[owners]
-        )
+        stakes = chances * (highs - lows) / unit
+        return SequenceForm(sequences, payoffs, moves, origin, units, spans, stakes)
 
     def reach(self, by_move: Sequence[Floats]) -> tuple[Floats, ...]:
         return tuple(chances.copy() for chances in self.probabilities)

@@ -30,6 +30,8 @@ class Bidders(NamedTuple):
         owners: For each value, its bidder.
         worths: The values.
         chances: For each value, its probability.
+        lows: For each value, the least that a round can pay.
+        highs: Likewise, the most.
         ranked: The bids' indices, from the lowest bid up.
         lots: Points in [0, 1] at which to integrate over the lot that breaks ties.
         lot_weights: Their weights.
@@ -41,6 +43,8 @@ class Bidders(NamedTuple):
     owners: Ints
     worths: Floats
     chances: Floats
+    lows: Floats
+    highs: Floats
     bids: Floats
     ranked: Ints
     lots: Floats
@@ -144,6 +148,15 @@ def note_bids(
         plan, chance = part(plans, sequences.firsts[choice], n), bidders.chances[choice]
         for b in range(n):
             shares[b] += chance * plan[b]
+
+
+@inline
+def expected_payment(bidders: Bidders, k: int, workspace: Floats) -> float:
+    n, payment = len(bidders.bids), 0.0
+    shares, costs = part(workspace, k * n, n), part(workspace, (len(bidders.counts) + 1) * n, n)
+    for b in range(n):
+        payment += shares[b] * costs[b]
+    return payment
 
 
 @inline

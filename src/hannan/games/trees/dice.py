@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
-from hannan.games.kinds import made_by
+from hannan.games.kinds import made_by, player_names
 from hannan.games.trees.growing import KNOWN, OWNER, WIDTH, Growth, grow, grown_tree
 from hannan.games.trees.nodes import CHANCE
 from hannan.games.trees.tree import Tree
@@ -16,7 +17,7 @@ from hannan.numerics.compiler import compiled, inline
 _SIDES, _ROLLED, _MOVER, _LOWEST, _LATEST, _MADE, _DICE = range(7)
 
 
-def liars_dice(sides: int = 6) -> Tree:
+def liars_dice(sides: int = 6, *, players: Sequence[object] | None = None) -> Tree:
     """Two players each roll a die in secret, and bid in turn on how many dice show some face.
 
     The highest face is wild. Each bid must beat the last, until someone calls "liar", and whoever
@@ -26,7 +27,7 @@ def liars_dice(sides: int = 6) -> Tree:
     size = 1 + sides + sides**2 * (2 * 4**sides - 1)
     start = [sides] + [0] * (_DICE + 1)
     describe = functools.partial(_describe, sides)
-    tree = grown_tree("Liar's dice", 2, size, start, 2, _walk, describe)
+    tree = grown_tree("Liar's dice", player_names(players, 2), size, start, 2, _walk, describe)
     return made_by("liars_dice", tree, sides=sides)
 
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
 from hannan.base.reports import MOST_ROWS, Printable, Report, Table, number
@@ -15,6 +16,7 @@ from hannan.games.finite.table import Game
 from hannan.games.kinds import AnyGame
 from hannan.games.trees.form import Quotient, SequenceForm
 from hannan.games.trees.reduction import reduced_table
+from hannan.numerics.outliers import Span
 
 Key = str | int | float
 Actions = tuple[str, ...]
@@ -61,6 +63,15 @@ class ExtensiveGame(AnyGame):
     def quotient(self) -> Quotient:
         """The form with its symmetries taken out, in which to look for an equilibrium."""
         raise NotImplementedError
+
+    @property
+    def ordinary_spans(self) -> Sequence[Span | None]:
+        """For each player, the span of her ordinary payoffs, or None if she has no huge ones."""
+        return [None] * len(self.players)
+
+    def capped(self) -> ExtensiveGame | None:
+        """The game with its huge payoffs cut down to large ones, if it has any."""
+        return None
 
     def require_recall(self) -> None:
         """Refuse a game in which some player forgets."""
@@ -142,6 +153,11 @@ class Strategy(Printable, Mapping[Key, Floats]):
         if not isinstance(other, Mapping) or self.keys() != other.keys():
             return False
         return all(np.array_equal(mixture, other[key]) for key, mixture in self.items())
+
+    def of_run(self, run: int) -> Strategy:
+        """The strategy in one run, counted from 0."""
+        rows = np.atleast_2d(self.moves)
+        return Strategy(self.game, self.player, rows[inputs.count("run", run, 0, len(rows) - 1)])
 
     def __deepcopy__(self, _: object) -> Self:
         return self

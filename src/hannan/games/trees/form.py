@@ -12,8 +12,8 @@ from numba import types
 from numba.extending import overload
 
 from hannan.base.arrays import Floats, Ints
-from hannan.games.trees.bidders import Bidders, bid_values, note_bids
-from hannan.games.trees.leaves import Leaves, leaf_values, note_nothing
+from hannan.games.trees.bidders import Bidders, bid_values, expected_payment, note_bids
+from hannan.games.trees.leaves import Leaves, leaf_values, no_payment, note_nothing
 from hannan.games.trees.sequences import (
     Sequences,
     best_payoffs,
@@ -31,22 +31,30 @@ def note_plan(
     payoffs: Payoffs, sequences: Sequences, k: int, plans: Floats, workspace: Floats
 ) -> None:
     """In compiled code, take note that player k's plan has changed."""
+    raise NotImplementedError
 
 
 def fill_values(
     payoffs: Payoffs, sequences: Sequences, k: int, plans: Floats, workspace: Floats, values: Floats
 ) -> None:
     """In compiled code, player k's values against the plans that were noted."""
+    raise NotImplementedError
 
 
-def _by_kind(stub: Callable[..., None], versions: dict[type, Callable[..., None]]) -> None:
+def payment_of(payoffs: Payoffs, k: int, workspace: Floats) -> float:
+    """In compiled code, what player k pays a seller, just after her values were filled."""
+    raise NotImplementedError
+
+
+def _by_kind(stub: Callable[..., object], versions: dict[type, Callable[..., object]]) -> None:
     @overload(stub, jit_options=OPTIONS, strict=False)
-    def choose(*args: types.Type) -> Callable[..., None]:
+    def choose(*args: types.Type) -> Callable[..., object]:
         return versions[args[0].instance_class]
 
 
 _by_kind(note_plan, {Leaves: note_nothing, Bidders: note_bids})
 _by_kind(fill_values, {Leaves: leaf_values, Bidders: bid_values})
+_by_kind(payment_of, {Leaves: no_payment, Bidders: expected_payment})
 
 
 @inline
@@ -108,6 +116,11 @@ class SequenceForm:
     def size(self) -> int:
         """How many sequences there are."""
         return int(self.sequences.roots[-1])
+
+    @cached_property
+    def work(self) -> int:
+        """About how many steps a round of learning takes."""
+        return self.payoffs.work + 4 * self.size
 
     @cached_property
     def widths(self) -> Ints:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
-from hannan.games.kinds import made_by
+from hannan.games.kinds import made_by, player_names
 from hannan.games.trees.growing import (
     KNOWN,
     OWNER,
@@ -28,7 +29,7 @@ _RESULTS = "", "lost", "tied", "won"
 _PRIZE, _MOVER, _LEAD, _RESULTS_SO_FAR, _USED, _BIDS = 0, 1, 2, 3, 4, 6
 
 
-def goofspiel(cards: int = 5) -> Tree:
+def goofspiel(cards: int = 5, *, players: Sequence[object] | None = None) -> Tree:
     """Two players bid the cards 1 to `cards`, each once, for prizes worth `cards` down to 1.
 
     They bid at the same time, and learn only who won. A tie wins nothing, and whoever ends with
@@ -40,7 +41,7 @@ def goofspiel(cards: int = 5) -> Tree:
         size = 1 + hand + hand**2 * size
     start = [cards] + [0] * (_BIDS + 1)
     describe = functools.partial(_describe, cards)
-    tree = grown_tree("Goofspiel", 2, size, start, 2, _walk, describe)
+    tree = grown_tree("Goofspiel", player_names(players, 2), size, start, 2, _walk, describe)
     return made_by("goofspiel", tree, cards=cards)
 
 

@@ -19,7 +19,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.games.kinds import player_names
 from hannan.games.trees.builder import Labels
 from hannan.games.trees.nodes import CHANCE, LEAF, Nodes, require_room
 from hannan.games.trees.numbering import numbered
@@ -91,7 +90,7 @@ def nth_clear_bit(mask: int, n: int) -> int:
 
 def grown_tree(
     title: str,
-    players: int,
+    players: tuple[str, ...],
     size: int,
     start: list[int],
     known: int,
@@ -102,20 +101,20 @@ def grown_tree(
 
     Args:
         title: The game's name.
-        players: How many there are.
+        players: Their names.
         size: How many nodes there are.
         start: The first state.
         known: How many numbers say what a player knows.
         walk: Calls `grow` with the game's rules.
         describe: Gives a set's label and actions from its view.
     """
-    require_room(size, players, f"the tree of {title}")
+    require_room(size, len(players), f"the tree of {title}")
     growth = Growth(
         np.empty((_DEEPEST, len(start)), np.int64),
         np.empty((_DEEPEST, 2), np.int64),
         np.zeros((size, KNOWN + known), np.int64),
         np.zeros(size, np.int64),
-        np.zeros((size, players)),
+        np.zeros((size, len(players))),
     )
     growth.states[0] = start
     leaves = walk(growth)
@@ -126,7 +125,7 @@ def grown_tree(
     owners, widths = views[:, OWNER].copy(), views[:, WIDTH].copy()
     chances = (1 / np.where(owners == CHANCE, widths, 1)).repeat(widths)
     nodes = Nodes(sets, growth.outcomes, owners, widths, chances, growth.payoffs[: leaves + 1])
-    return Tree(nodes, partial(_labels, views, describe), player_names(None, players), title)
+    return Tree(nodes, partial(_labels, views, describe), players, title)
 
 
 def _labels(views: Ints, describe: Describe) -> Labels:

@@ -132,6 +132,11 @@ def note_nothing(leaves: Leaves, sequences: Sequences, k: int, plans: Floats, _:
 
 
 @inline
+def no_payment(leaves: Leaves, k: int, _: Floats) -> float:
+    return 0.0
+
+
+@inline
 def leaf_values(
     leaves: Leaves, sequences: Sequences, k: int, plans: Floats, _: Floats, values: Floats
 ) -> None:

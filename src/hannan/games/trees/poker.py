@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
@@ -19,6 +20,7 @@ from hannan.games.trees.growing import (
     nth_clear_bit,
 )
 from hannan.games.trees.nodes import CHANCE
+from hannan.games.trees.rules import counted_players
 from hannan.games.trees.tree import Tree
 from hannan.numerics.compiler import compiled, inline
 
@@ -27,6 +29,7 @@ _CHECK, _BET, _FOLD, _CALL, _RAISE = range(1, 6)
 _WORDS = "", "check", "bet", "fold", "call", "raise"
 _BASE = 8  # of the number whose digits are a round's betting
 _NO_CARD = -1
+_MOST_PLAYERS = {1: 11, 2: 7}  # whose round of betting fits one number
 
 # The state. `_LEVELS` is how many suits, rounds, and bets in a round there are: 1 or 2 of each.
 # Then come the cards, the board's last, and what each player has put in.
@@ -34,27 +37,30 @@ _PLAYERS, _LEVELS, _DEALT, _USED, _ROUND, _MOVER, _WAITING, _BETS, _STAKE = rang
 _FOLDED, _LEFT, _BETTING, _CARDS = 9, 10, 11, 13
 
 
-def kuhn(players: int = 2) -> Tree:
-    """Kuhn poker: a deck with one card to spare, and one bet of 1. It is worth -1/18 for two."""
-    players = inputs.count("players", players, least=2, most=len(_RANKS) - 1)
-    return made_by("kuhn", _poker("Kuhn poker", players, 1))
+def kuhn(players: int | Sequence[object] = 2) -> Tree:
+    """Kuhn poker: a deck with one card to spare, and one bet of 1. It is worth -1/18 for two.
+
+    `players` is how many there are, or their names.
+    """
+    return made_by("kuhn", _poker("Kuhn poker", counted_players(players), 1))
 
 
-def leduc(players: int = 2) -> Tree:
+def leduc(players: int | Sequence[object] = 2) -> Tree:
     """Leduc poker: two suits, and two rounds of at most two bets, of 2 and then of 4.
 
-    A shared card is turned up between the rounds, and a pair beats a high card.
+    A shared card is turned up between the rounds, and a pair beats a high card. `players` is how
+    many there are, or their names.
     """
-    players = inputs.count("players", players, least=2, most=7)
-    return made_by("leduc", _poker("Leduc poker", players, 2))
+    return made_by("leduc", _poker("Leduc poker", counted_players(players), 2))
 
 
-def _poker(title: str, players: int, levels: int) -> Tree:
+def _poker(title: str, names: tuple[str, ...], levels: int) -> Tree:
+    players = inputs.count("players", len(names), least=2, most=_MOST_PLAYERS[levels])
     start = [0] * _CARDS + [_NO_CARD] * (players + 1) + [1] * players
     start[_PLAYERS] = start[_WAITING] = start[_LEFT] = players
     start[_LEVELS], start[_STAKE] = levels, 1
     describe = functools.partial(_describe, players, levels)
-    return grown_tree(title, players, _size(players, levels), start, 4, _walk, describe)
+    return grown_tree(title, names, _size(players, levels), start, 4, _walk, describe)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.games.finite.game import MOST_AXES
@@ -48,7 +48,7 @@ def _pure_plans(
     root = form.roots[k]
     parent_of = dict(zip(form.sequences.firsts.tolist(), form.sequences.parents, strict=True))
     free = [labels for labels in actions if len(labels) > 1]
-    moves: Ints = form.moves[k][np.repeat([len(x) > 1 for x in actions], list(map(len, actions)))]
+    moves = form.moves[k][form.moves[k] != root]  # those that are not forced
     firsts = moves[np.cumsum([0, *map(len, free)])[:-1]].tolist()
 
     plans = np.eye(1, form.of_player(k).stop - root, dtype=bool)

@@ -32,7 +32,9 @@ class OwnRules:
         self._after = _method(rules, "after") if hasattr(rules, "after") else None
         start = getattr(rules, "start", ())
         self.start: object = start() if callable(start) else start
-        self.players = _players(getattr(rules, "players", None))
+        if not hasattr(rules, "players"):
+            raise InputError("the rules need `players`: how many there are, or their names")
+        self.players = counted_players(rules.players)
 
     def turn(self, state: object) -> Turn | None:
         mover = self._turn(state)
@@ -83,9 +85,8 @@ def _method(rules: object, name: str) -> Callable[..., object]:
     return method
 
 
-def _players(given: object) -> tuple[str, ...]:
-    if given is None:
-        raise InputError("the rules need `players`: how many there are, or their names")
+def counted_players(given: object) -> tuple[str, ...]:
+    """The names, from their number or from a list."""
     if isinstance(given, numbers.Number):
         return player_names(None, inputs.count("players", given, most=_MOST_PLAYERS))
     return inputs.labels("players", inputs.listed("players", given))

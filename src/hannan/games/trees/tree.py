@@ -12,6 +12,7 @@ import hannan
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError, brief
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
+from hannan.games.kinds import Recipe
 from hannan.games.trees import folding
 from hannan.games.trees.builder import Labels
 from hannan.games.trees.extensive import Actions, ExtensiveGame, Key, keys_of, shown
@@ -29,12 +30,14 @@ from hannan.games.trees.nodes import (
 from hannan.games.trees.rules import OwnRules
 from hannan.games.trees.symmetry import quotient_of
 from hannan.games.trees.walking import Walk
+from hannan.numerics.outliers import Span, ordinary_span
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from hannan.base.paths import PathName
 
+_CAP = 1000  # times the spread of the ordinary payoffs
 _MOST_NODES_PRINTED = 64
 _MOST_CHARACTERS = 30  # of a label in an outline
 
@@ -123,6 +126,23 @@ class Tree(ExtensiveGame):
         halves = self.leaf_payoffs / 2
         rounding = min(1e-14 * np.abs(halves).max(), 1e-10 * np.ptp(halves, axis=1).min())
         return bool(np.ptp((halves / 2).sum(axis=0)) <= rounding)
+
+    @cached_property
+    def ordinary_spans(self) -> list[Span | None]:
+        sizes = np.maximum(-self.low, self.high).tolist()
+        paid = zip(self.leaf_payoffs, sizes, strict=True)
+        return [ordinary_span(own, own.shape, size) for own, size in paid]
+
+    def capped(self) -> Tree | None:
+        if not any(self.ordinary_spans):
+            return None
+        paid = np.vstack([np.zeros(len(self.players)), self.leaf_payoffs.T])
+        for own, span in zip(paid[1:].T, self.ordinary_spans, strict=True):
+            if span is not None:
+                own[:] = own.clip(span.low - _CAP * span.spread, span.high + _CAP * span.spread)
+        is_leaf = self.nodes.sets == LEAF
+        nodes = self.nodes._replace(outcomes=np.cumsum(is_leaf) * is_leaf, payoffs=paid)
+        return Tree(nodes, self._labels, self.players, self.title)
 
     @cached_property
     def _sets_of(self) -> list[Ints]:
@@ -228,6 +248,11 @@ class Tree(ExtensiveGame):
             places[sets] = np.arange(len(sets))
         by_set = np.column_stack([self.nodes.owners, self.nodes.widths, places])
         return np.vstack([by_set, [CHANCE, 0, 0]])[self.nodes.sets]
+
+    def to_recipe(self) -> Recipe:
+        if self.recipe is not None:
+            return self.recipe
+        return Recipe("tree", {"nodes": self.nodes._asdict(), "labels": dict(vars(self.labels))})
 
     def plot(self, path: PathName | None = None) -> Figure:
         """Draw a small tree, with each information set joined by dashes. Saved if given a path."""

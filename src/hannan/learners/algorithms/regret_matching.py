@@ -39,40 +39,21 @@ class MatchingState(NamedTuple):
 
 
 @inline
-def _match(
-    strategy: Floats,
-    regrets: Floats,
-    loss: Floats,
-    suffered: float,
-    floor: float,
-    optimism: float,
-    noise: float,
-) -> None:
+def _match(step: Step[MatchingParams, MatchingState]) -> None:
+    params, strategy, regrets = step.params, step.strategy, step.state.regrets
+    loss = part(step.loss, 0, len(strategy))
+    suffered = 0.0 if params.relative else dot(strategy, loss)
     for i in packs(strategy):
         latest = suffered - load(loss, i)
-        summed = larger(load(regrets, i) + latest, floor)
+        summed = larger(load(regrets, i) + latest, params.floor)
         store(regrets, i, summed)
-        store(strategy, i, fused(optimism, latest, summed))
-    positive_share(strategy, strategy, noise)
-
-
-@inline
-def match_regrets(strategy: Floats, regrets: Floats, loss: Floats) -> None:
-    """The plus form, for solvers. When players alternate, a partial forecast converges soonest."""
-    _match(strategy, regrets, loss, dot(strategy, loss), 0.0, 1 / 3, 0.0)
-
-
-@inline
-def _update(step: Step[MatchingParams, MatchingState]) -> None:
-    params, strategy = step.params, step.strategy
-    loss, noise = part(step.loss, 0, len(strategy)), params.noise * rounding_error(step.round)
-    suffered = 0.0 if params.relative else dot(strategy, loss)
-    _match(strategy, step.state.regrets, loss, suffered, params.floor, params.optimism, noise)
+        store(strategy, i, fused(params.optimism, latest, summed))
+    positive_share(strategy, strategy, params.noise * rounding_error(step.round))
 
 
 @any_layout
 def regret_matching(step: Step[MatchingParams, MatchingState]) -> None:
-    _update(step)
+    _match(step)
 
 
 @inline
@@ -92,7 +73,7 @@ def discounted_matching(step: Step[MatchingParams, MatchingState]) -> None:
     for i in packs(regrets):
         summed = load(regrets, i)
         store(regrets, i, if_below(0.0, summed, gains * summed, losses * summed))
-    _update(step)
+    _match(step)
 
 
 @dataclass(frozen=True)
@@ -101,9 +82,11 @@ class RegretMatching(Learner):
 
     `plus` resets negative regrets to zero. `predictive` counts the last round twice, as a
     forecast of the next; a number between 0 and 1 adds only that share of it. External regret is
-    surely at most (1 + predictive) sqrt((N - 1) T). With `alpha`, positive regrets are multiplied by
-    t^alpha / (t^alpha + 1) after round t, and negative ones likewise with `beta`, which is `alpha`
-    if not given. That loosens the bound by a factor, which is under 3.5 for alpha = 1.5.
+    surely at most (1 + predictive) sqrt((N - 1) T).
+
+    With `alpha`, positive regrets are multiplied by t^alpha / (t^alpha + 1) after round t, and
+    negative ones likewise with `beta`, which is `alpha` if not given. That loosens the bound by a
+    factor, which is under 3.5 for alpha = 1.5.
 
     Hart and Mas-Colell (2000); Tammelin (2014); Brown and Sandholm (2019); Farina, Kroer and
     Sandholm (2021).

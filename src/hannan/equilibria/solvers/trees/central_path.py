@@ -101,7 +101,7 @@ class _Path:
         return system.solve(self._slacks(point))
 
     def _tangent(self, point: _Point, system: Factored, orientation: int) -> Floats:
-        """In log(plans) and the coldness. The path turns back where the determinant changes sign."""
+        """In log(plans) and the coldness. The path turns back with the determinant's sign."""
         tangent = np.append(self._drift(point, system)[: self.form.size], 1.0)
         return tangent * (system.sign * orientation / np.abs(tangent).max())
 

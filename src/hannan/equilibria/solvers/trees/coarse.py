@@ -41,7 +41,7 @@ class Mixing:
 
     def __init__(self, quotient: Quotient) -> None:
         self.quotient, form = quotient, quotient.form
-        self._banks = SetBanks(form, [_LEARNER] * form.players)
+        self._banks = SetBanks.for_all(form, _LEARNER)
         self._board = board_of(form, self._banks.seats)
         self._played: list[Floats] = []
         self._values, self._payoffs = np.zeros(form.size), np.zeros(form.players)

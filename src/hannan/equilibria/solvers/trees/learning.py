@@ -34,14 +34,9 @@ _FEWEST_ROUNDS = 10  # between two looks at the gap, each of which costs about t
 _WORK_AT_ONCE = 2 * 10**7  # about 0.05 s
 
 
-def work_of(form: SequenceForm) -> int:
-    """About how many steps a round takes."""
-    return form.payoffs.work + 4 * form.size
-
-
 def rounds_at_once(form: SequenceForm, since: int) -> int:
     """How many rounds to play before the next look, after `since` that are being averaged."""
-    most = max(1, _WORK_AT_ONCE // work_of(form))
+    most = max(1, _WORK_AT_ONCE // form.work)
     return min(most, max(_FEWEST_ROUNDS, since // 8))
 
 
@@ -56,7 +51,7 @@ class Learning:
 
     def __init__(self, form: SequenceForm, start: Floats | None) -> None:
         self.form = form
-        self._banks = SetBanks(form, [_LEARNER] * form.players)
+        self._banks = SetBanks.for_all(form, _LEARNER)
         self._board = board_of(form, self._banks.seats)
         self._regrets = self._banks.addresses("regrets")
         self._sums = np.zeros(form.size)

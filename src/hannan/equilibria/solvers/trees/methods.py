@@ -19,21 +19,23 @@ from hannan.base.limits import memory_limit
 from hannan.equilibria.mixture import product
 from hannan.equilibria.search import DEADLINE, Candidate, Problem, Search
 from hannan.equilibria.solvers.trees.coarse import Mixing
-from hannan.equilibria.solvers.trees.learning import Learning, work_of
+from hannan.equilibria.solvers.trees.learning import Learning
 from hannan.games.trees.extensive import ExtensiveGame
 
 _LEARNED = "counterfactual regret minimization"
 _ROUGH = 1.5e-4  # the gap at which a support can be read off
 _LOOSE = 5e-5  # a tolerance that learning reaches sooner than exact methods
+_CAPPED_TOL, _DUST = 1e-11, 1e-9
 _OFFER_EVERY = 0.1  # seconds
 
 # These count rounds of learning.
 _HEAD_START = 2000  # the most before exact methods
 _QUICK_HALVING = 60  # while the gap halves within so many, nothing is quicker
 _BEFORE_MIXING = 400
+_PER_STEP = 300  # of the central path, which costs about as much
 _PATIENCE = 20_000  # without halving the gap, beyond as many as were played before
 
-# These count steps, as `work_of` does.
+# These count steps, as `SequenceForm.work` does.
 _TRIVIAL = 300_000  # that learning is given in any case, since exact methods start slowly
 _SMALL_ROUND = 40_000  # the whole program of such a game is quicker than a second try on a support
 
@@ -54,11 +56,27 @@ def search(problem: Problem) -> Search:
     induced = game.backward_induction()
     if induced is not None:
         yield Candidate(product(induced), "backward induction")
+    capped = game.capped()
+    if capped is not None:
+        yield from _without_huge_payoffs(capped, problem)
     methods = _Methods(game, problem)
     if problem.concept == "nash" or game.is_constant_sum:
         yield from methods.nash()
     else:
         yield from methods.coarse()
+
+
+def _without_huge_payoffs(capped: ExtensiveGame, problem: Problem) -> Search:
+    """Huge payoffs drown the others in rounding, but most equilibria avoid them altogether."""
+    form = capped.form
+    with closing(_Methods(capped, problem._replace(tol=_CAPPED_TOL)).nash()) as candidates:
+        for found in candidates:
+            yield None
+            if found is not None and found.estimate <= _CAPPED_TOL:
+                behavior = form.by_sequence(found.play.strategies)[0]
+                cleaned = form.behavior(behavior * (behavior > _DUST))
+                yield Candidate(product(form.by_move(cleaned)), found.method)
+                return
 
 
 def fallback(problem: Problem) -> Iterable[Candidate]:
@@ -132,9 +150,9 @@ class _Methods:
         learning = self.learning
         if learning.rounds >= _HEAD_START:
             return False
-        is_rough = learning.gap > _ROUGH or self.tol >= _LOOSE
+        is_rough = learning.gap > _ROUGH or self.tol >= _LOOSE or not self.game.is_constant_sum
         is_quick = learning.rounds - learning.halved_at <= _QUICK_HALVING
-        return is_rough or is_quick or learning.rounds * work_of(self.form) < _TRIVIAL
+        return is_rough or is_quick or learning.rounds * self.form.work < _TRIVIAL
 
     def _is_learning_stalled(self) -> bool:
         return self.learning.rounds > 2 * self.learning.halved_at + _PATIENCE
@@ -143,13 +161,12 @@ class _Methods:
         from hannan.equilibria.solvers.trees.programs import Programs
 
         form, learning = self.form, self.learning
-        if _BYTES_PER_STEP * work_of(form) > memory_limit():
+        if _BYTES_PER_STEP * form.work > memory_limit():
             return
         programs, support = Programs(form), np.zeros(form.size, bool)
-        for attempt in range(1 if work_of(form) < _SMALL_ROUND else _SUPPORTS):
-            enough = (2 if attempt else 1) * learning.rounds
-            while learning.rounds < enough:
-                yield self._learned()
+        for attempt in range(1 if form.work < _SMALL_ROUND else _SUPPORTS):
+            if attempt:
+                yield from self._learning_for(learning.rounds)
             support |= form.plans(learning.behavior * (learning.behavior > _UNUSED)) > 0
             if support.mean() > _WIDEST_SUPPORT:
                 break
@@ -176,7 +193,14 @@ class _Methods:
         for behavior in central_path(self.form):
             if behavior is not None:
                 yield self._offered(behavior, "the central path", self.form.relative_gap(behavior))
-            yield None if self._is_learning_stalled() else self._learned()
+            yield None
+            if not self._is_learning_stalled():
+                yield from self._learning_for(_PER_STEP)
+
+    def _learning_for(self, rounds: int) -> Search:
+        enough = self.learning.rounds + rounds
+        while self.learning.rounds < enough:
+            yield self._learned()
 
     def _mixed(self, mixing: Mixing) -> Candidate | None:
         mixing.advance()
