@@ -19,6 +19,7 @@ _CHECKS = {
     "continuous": "hannan.equilibria.continuous_check:ContinuousCheck",
     "tree": "hannan.equilibria.tree_check:TreeCheck",
 }
+_RESULTS = Equilibrium, Check
 
 
 @cache
@@ -42,6 +43,6 @@ def check(game: object, play: object) -> Check:
             OpenSpiel policy.
     """
     known = as_game(game)
-    if isinstance(play, Equilibrium | Check):
+    if isinstance(play, _RESULTS):
         play = play.play
     return check_class(known.kind)._read(known, play)

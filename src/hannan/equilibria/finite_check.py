@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Self, cast
@@ -15,6 +16,7 @@ from hannan.equilibria.evidence import Check
 from hannan.equilibria.finite_play import carried_over, read_play
 from hannan.equilibria.finite_tables import joint_table, ranking_table, strategy_table
 from hannan.equilibria.mixture import FinitePlay, Mixture, product
+from hannan.equilibria.small_tables import small_table
 from hannan.equilibria.spreads import NEAR_ENOUGH, ROUNDING, forgiven, ordinary_spans, usual_spans
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import own_axis_last
@@ -34,7 +36,10 @@ class FiniteCheck(Check):
 
     @classmethod
     def _read(cls, game: AnyGame, given: object) -> Self:
-        return cls(game, read_play(cast(FiniteGame, game), given))
+        game = cast(FiniteGame, game)
+        table = small_table(game)
+        play = None if table is None else table.read(given)
+        return cls(game, read_play(game, given) if play is None else play)
 
     def _carried_to(self, game: AnyGame) -> Check | None:
         play = carried_over(self.play, self.game, cast(FiniteGame, game))
@@ -107,35 +112,43 @@ class FiniteCheck(Check):
         return definitions.deviation_rows(self._weights[k], self._faced[k])
 
     def _gain(self, k: int, concept: str) -> float:
+        """In the game's `units`."""
         # When play is independent, one's own action tells nothing, so swaps add nothing.
         if concept == "correlated" and not self._independent:
             return definitions.regrets(self._swaps(k), self.game.shape[k])[definitions.SWAP]
         return self._action_gains(k, concept).max()
 
-    def _gains(self, concept: str) -> Floats:
-        """Each player's best gain, in the game's `units`."""
+    def _gains(self, concept: str) -> list[float]:
         concept = definitions.concept_name(concept)
-        return np.array([self._gain(k, concept) for k in range(len(self.game.shape))])
+        table = small_table(self.game)
+        gains = None if table is None else table.gains(self.play, concept)
+        if gains is None:
+            units = enumerate(self.game.units[1].tolist())
+            gains = [unit * float(self._gain(k, concept)) for k, unit in units]
+        return gains
 
     def gains(self, concept: str = "nash") -> Floats:
-        return self._gains(concept) * self.game.units[1]
+        return np.array(self._gains(concept))
+
+    def gap(self, concept: str = "nash") -> float:
+        return max(0.0, *self._gains(concept))
 
     def relative_gap(self, concept: str) -> float:
         """Gains count against her range, and beside huge payoffs against what is ordinary."""
-        gains = self._gains(concept).tolist()
-        if max(gains) <= 0:
-            return 0.0
-        lows, highs = self.game.limits
+        lows, highs = self.game.low.tolist(), self.game.high.tolist()
         gap = 0.0
-        for k, span in enumerate(ordinary_spans(self.game)):
-            if highs[k] > lows[k]:
-                gap = max(gap, gains[k] / (highs[k] - lows[k]))
-            if span is None:
+        for k, gain in enumerate(self._gains(concept)):
+            if gain <= 0 or highs[k] == lows[k]:
                 continue
-            spread = span.spread / self.game.units[1][k]
-            if forgiven(gains[k] / spread):
-                gap = max(gap, forgiven(gains[k] / max(spread, self._stake(k, concept))))
-        return float(gap)
+            if not math.isfinite(gain):
+                return math.inf
+            half_range = highs[k] / 2 - lows[k] / 2  # which cannot overflow
+            gap = max(gap, gain / 2 / half_range if half_range else 1.0)
+            span = ordinary_spans(self.game)[k]
+            if span is not None and forgiven(gain / span.spread):
+                stake = self._stake(k, concept) * self.game.units[1][k]
+                gap = max(gap, forgiven(gain / max(span.spread, stake)))
+        return gap
 
     def _stake(self, k: int, concept: str) -> float:
         """What player k's best deviation wins and loses in all. Rounding grows with it.
@@ -143,7 +156,7 @@ class FiniteCheck(Check):
         If she really weighs huge payoffs against each other, then they are what is ordinary.
         """
         game = self.game
-        if game.kind != "table" or game.cells > _MOST_CELLS_WEIGHED:
+        if not game.has_table or game.cells > _MOST_CELLS_WEIGHED:
             # Only what rounding leaves of her expected payoff is excused.
             return ROUNDING / NEAR_ENOUGH * abs(np.vdot(self._weights[k], self._faced[k]))
         play = product(self.strategies) if concept == "nash" else self.play

@@ -22,9 +22,12 @@ FinitePlay = Mixture | Floats  # the array is a joint table
 
 def product(strategies: Iterable[Floats]) -> Mixture:
     """Each player draws from her own strategy, independently."""
-    return Mixture(np.ones(1), tuple(strategy[None] for strategy in strategies))
+    return Mixture(np.array([1.0]), tuple([strategy[None] for strategy in strategies]))
 
 
 def pure(shape: Sequence[int], actions: Iterable[int | np.integer]) -> Mixture:
     """Each player plays one action for certain."""
-    return product(np.eye(1, n, int(action))[0] for n, action in zip(shape, actions, strict=True))
+    strategies = [np.zeros(n) for n in shape]
+    for strategy, action in zip(strategies, actions, strict=True):
+        strategy[action] = 1.0
+    return product(strategies)

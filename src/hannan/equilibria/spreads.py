@@ -23,7 +23,7 @@ def ordinary_spans(game: FiniteGame) -> list[Span | None]:
     """For each player, the span of her ordinary payoffs, or None if she has no huge ones."""
     spans = _known.get(game)
     if spans is None:
-        spans = _of_table(game.tabulate()) if game.kind == "table" else _sampled(game)
+        spans = _of_table(game.tabulate()) if game.has_table else _sampled(game)
         _known[game] = spans
     return spans
 

@@ -13,12 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
+from hannan.numerics.compiler import compiled
 
 _EMPTY_OCTAVES = 12  # powers of two between ordinary and huge
 _OCTAVES = 2048  # that a float can have
 _NOISE_OCTAVES = 47  # this far below the largest payoff lies what rounding leaves of a zero,
 _SURELY_HUGE = 5e11  # unless the largest is plainly a marker
-_SAMPLE = (np.arange(1, 65) * 0.6180339887498949) % 1  # places that line up with no row or column
+_SAMPLE = 64
+_GOLDEN_RATIO = 1.618033988749895  # its multiples line up with no row or column
 _BLOCK = 2**16
 
 
@@ -47,7 +49,8 @@ def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | N
         shape: The shape of her whole table.
         size: The greatest magnitude among them.
     """
-    values = values.ravel()
+    values = values.ravel().view()
+    values.flags.writeable = False  # as a game's are, so that one compilation serves
     fewest_actions = min((n for n in shape if n > 1), default=1)
     two_actions = min(0.75, 2 / fewest_actions)  # as a share of the table
     if size == 0 or _plainly_ordinary(values, size, two_actions):
@@ -68,13 +71,20 @@ def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | N
     return None
 
 
+@compiled
 def _plainly_ordinary(values: Floats, size: float, two_actions: float) -> bool:
     """A quick look: whether far too many payoffs are near the largest for it to be huge."""
-    if len(values) > len(_SAMPLE):
-        values = values[(_SAMPLE * len(values)).astype(np.intp)]
-    large = np.count_nonzero(np.abs(values) > size / 2**_EMPTY_OCTAVES)
-    enough = min(0.85, two_actions + 0.25) * len(values)
-    return bool(large > enough and large > 0.85 * np.count_nonzero(values))
+    seen = min(len(values), _SAMPLE)
+    large = small = 0
+    for i in range(seen):
+        at = i if seen == len(values) else int((i + 1) * _GOLDEN_RATIO % 1 * len(values))
+        if abs(values[at]) > size / 2**_EMPTY_OCTAVES:
+            large += 1
+        elif values[at] != 0:
+            small += 1
+    if seen == len(values) and small == 0:
+        return True
+    return large > min(0.85, two_actions + 0.25) * seen and large > 6 * small
 
 
 def _octave_counts(values: Floats) -> Ints:

@@ -9,8 +9,7 @@ total, by playing j whenever she played i.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -29,15 +28,15 @@ REGRET_OF = {"coarse": "external", "correlated": "swap"}
 _BLOCK = 2**22  # entries of X that are held at once
 
 
-def kind_index(kind: Any) -> int:
+def kind_index(kind: object) -> int:
     return KINDS.index(inputs.choice("kind of regret", kind, KINDS))
 
 
-def concept_name(concept: Any) -> str:
+def concept_name(concept: object) -> str:
     return inputs.choice("concept", concept, CONCEPTS)
 
 
-def gap(gains: Floats) -> Any:
+def gap(gains: Floats) -> Floats:
     """The most that any one player gains, and at least 0. Players are on the last axis."""
     return np.maximum(gains.max(axis=-1), 0.0) + 0.0
 
@@ -48,6 +47,7 @@ def _fold(out: Floats, columns: Floats, line: Floats, own: int) -> None:
     best = spread(-math.inf)
     for j in range(0, len(line), WIDTH):
         store(columns, j, load(columns, j) + load(line, j))
+        # The lane of the diagonal keeps its best so far, as staying put is no deviation.
         distance = positions() - float(own - j)
         best = larger(best, if_below(distance * distance, 0.5, best, load_or(line, j, -math.inf)))
     out[INTERNAL] = max(out[INTERNAL], max_of(best))
@@ -59,7 +59,8 @@ def summarize(out: Floats, deviations: Floats, rows: int, columns: Floats) -> No
     """The three regrets of a padded X. A single row is X's column sums, and gives only one."""
     n = len(columns)
     fill(columns, 0.0)
-    out[INTERNAL], out[SWAP] = -math.inf if n > 1 else 0.0, 0.0
+    out[INTERNAL] = -math.inf if n > 1 else 0.0
+    out[SWAP] = 0.0
     for i in range(rows):
         _fold(out, columns, row(deviations, i, n), i)
     out[EXTERNAL] = greatest(columns)
@@ -82,20 +83,24 @@ def deviation_rows(weights: Floats, payoffs: Floats) -> Iterator[tuple[Ints, Flo
     """
     played = np.arange(weights.shape[1])
     if weights.min() <= 0:
-        situations, played = weights.any(axis=1), played[weights.any(axis=0)]
+        played = played[weights.any(axis=0)]
+        situations = weights.any(axis=1)
         weights, payoffs = weights[situations], payoffs[situations]
     payoffs = _from_played(weights, payoffs)
     height = max(1, _BLOCK // payoffs.shape[1])
     for top in range(0, len(played), height):
         actions = played[top : top + height]
-        block = (weights if len(actions) == weights.shape[1] else weights[:, actions]).T @ payoffs
+        told = weights if len(actions) == weights.shape[1] else weights[:, actions]
+        block = told.T @ payoffs
         block -= block[np.arange(len(actions)), actions][:, None]
         yield actions, block
 
 
-def regrets(blocks: Any, n: int) -> Floats:
+def regrets(blocks: Iterable[tuple[Ints, Floats]], n: int) -> Floats:
     """External, internal and swap regret from blocks of X. Missing rows are zero."""
-    out, columns, seen = np.array([0.0, -np.inf, 0.0]), aligned(n), 0
+    out = np.array([0.0, -np.inf, 0.0])
+    columns = aligned(n)
+    seen = 0
     for actions, block in blocks:
         _fold_block(out, columns, as_aligned(block), actions)
         seen += len(actions)

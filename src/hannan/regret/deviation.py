@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.reports import number, plain
+
+_MOST_COORDINATES = 8
 
 
 class Deviation(NamedTuple):
@@ -21,7 +23,7 @@ class Deviation(NamedTuple):
 
     player: str
     gain: float
-    action: Any
+    action: str | Floats
     instead_of: str | None = None
 
     def __str__(self) -> str:
@@ -29,7 +31,10 @@ class Deviation(NamedTuple):
             return "No player gains by deviating."
         action = self.action
         if not isinstance(action, str):
-            action = ", ".join(map(number, action[:8])) + ", ..." * (len(action) > 8)
+            shown = [number(coordinate) for coordinate in action[:_MOST_COORDINATES]]
+            if len(action) > len(shown):
+                shown.append("...")
+            action = ", ".join(shown)
         how = f"always playing {action}"
         if self.instead_of is not None:
             how = f"playing {action} whenever it played {self.instead_of}"

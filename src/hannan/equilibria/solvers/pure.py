@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
 from hannan.equilibria.mixture import Mixture, pure
 from hannan.equilibria.search import Candidate, Search, largest
 from hannan.equilibria.spreads import rounding_in, usual_spans
 from hannan.games.finite.table import Game, ZeroSumGame
+from hannan.numerics.compiler import compiled, inline
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -19,15 +21,47 @@ _MOST_LINES = 1000  # of a sparse matrix, among which its zeros are compared
 _BLOCK = 2**16  # cells, which stay in the cache
 
 
+@inline
+def _greatest(table: Floats, first: int, stride: int, count: int) -> float:
+    best = table[first]
+    for at in range(first, first + stride * count, stride):
+        best = max(best, table[at])
+    return best
+
+
+@compiled
+def _first_stable(tables: Floats, shape: Ints, roundings: Floats, bests: Floats) -> int:
+    """The first cell in which all play best responses, or -1.
+
+    `bests` remembers each player's best payoff against each profile of the others, and starts NaN.
+    """
+    last, n = len(shape) - 1, shape[-1]
+    for first in range(0, tables.shape[1], n):
+        enough = _greatest(tables[last], first, 1, n) - roundings[last]
+        for cell in range(first, first + n):
+            is_stable, k, stride = tables[last, cell] >= enough, last, n
+            while is_stable and k > 0:
+                k -= 1
+                earlier, later = cell // (stride * shape[k]), cell % stride
+                others = earlier * stride + later
+                if math.isnan(bests[k, others]):
+                    start = earlier * stride * shape[k] + later
+                    bests[k, others] = _greatest(tables[k], start, stride, shape[k])
+                is_stable = tables[k, cell] >= bests[k, others] - roundings[k]
+                stride *= shape[k]
+            if is_stable:
+                return cell
+    return -1
+
+
 def pure_equilibrium(game: Game, tol: float = 1e-9) -> Search:
     """The first profile from which no player gains more than rounding, if there is one."""
-    stable = np.ones(game.shape, bool)
-    for k, span in enumerate(usual_spans(game)):
-        table = game.payoffs_to(k)
-        stable &= table >= table.max(axis=k, keepdims=True) - rounding_in(span, tol)
-    first = stable.argmax()
-    if stable.flat[first]:
-        yield Candidate(pure(game.shape, np.unravel_index(first, game.shape)), "pure equilibrium")
+    shape = game.shape
+    roundings = np.array([rounding_in(span, tol) for span in usual_spans(game)])
+    bests = np.full((len(shape), int(game.cells) // min(shape)), np.nan)
+    cell = _first_stable(game.payoffs.reshape(len(shape), -1), np.array(shape), roundings, bests)
+    if cell >= 0:
+        yield Candidate(pure(shape, np.unravel_index(cell, shape)), "pure equilibrium")
 
 
 def best_pure_profile(game: Game) -> Mixture:
