@@ -80,6 +80,7 @@ def _mediated(exact: Incentives, rounds: int) -> Search:
         total += float(t) ** 2 * mediator.strategy
         yield None
         gains = g.times(mediator.strategy)
+        yield None
         if t % 10 == 0:
             average = cleaned(total)
             yield Candidate(mediator.strategy.reshape(g.shape).copy(), "learning", g.gap(gains))

@@ -42,6 +42,7 @@ def best_worth(
 ) -> Search:
     """Likewise, for a worth whose ordinary values lie between 0 and 1."""
     record = _Record(g, possible, worth, tol)
+    yield None
     stable = np.flatnonzero(g.regrets() == 0)
     if len(stable):
         best_pure = placed(np.ones(1), stable[[worth[stable].argmax()]], g.cells)
@@ -80,10 +81,13 @@ def _in_floats(
     simplex = IncentiveSimplex(g, worth, possible, FLOAT_TOLERANCES)
     largest = max(_LARGE_BASIS, _LARGE_SHARE * possible.sum())
     gave_way = False
+    yield None
     for vertex in simplex.vertices():
+        yield None
         if vertex is None:
             continue
         record.bound_by(vertex.multipliers)
+        yield None
         yield cleaned(vertex.weights, _DUST), "simplex"
         if simplex.size > largest and not gave_way:
             gave_way = True

@@ -16,6 +16,7 @@ import numpy as np
 from hannan.base.arrays import Bools, Floats
 from hannan.base.limits import memory_limit
 from hannan.equilibria.lp.pricing import Tolerances
+from hannan.equilibria.lp.work import Work
 from hannan.equilibria.solvers import incentive_pivots as pivots
 from hannan.equilibria.solvers.incentive_pivots import Basis, Program, Room
 from hannan.equilibria.solvers.incentives import Incentives
@@ -23,10 +24,11 @@ from hannan.equilibria.solvers.incentives import Incentives
 FLOAT_TOLERANCES = Tolerances(value=1e-12, cost=1e-11, pivot=1e-8, step=1e100)
 _NUDGE = 10**7  # the objective is nudged by one part in this many
 _DRIFT = 1e-9  # the error at which the inverse is computed anew
-_FIRST_CAPACITY = 72
-_COMPILED_WORK, _DECIMAL_WORK = 10**8, 10**5  # operations between two looks at the clock
+_FIRST_CAPACITY = 136
+_COMPILED_WORK, _DECIMAL_WORK = 2 * 10**7, 10**5  # operations between two looks at the clock
 _PIVOTS_PER_PLACE = 40  # for each place in the largest basis; more means going in circles
-_MOST_RESTARTS = 12
+_STRETCH = 500  # pivots between two looks at the vertex
+_MOST_RESTARTS = 20  # after a change of phase, or a spoiled inverse
 
 
 class Vertex(NamedTuple):
@@ -59,7 +61,9 @@ class IncentiveSimplex:
             costs=self._filled(variables, 0),
             lengths=self._filled(variables, 1),
         )
-        self._make_room(_FIRST_CAPACITY)
+        self._pivots = 0
+        self._largest = sum(g.shape)  # the size of the largest basis so far, or of a small one
+        self._make_room(min(_FIRST_CAPACITY, g.cells + 8))
 
     @property
     def size(self) -> int:
@@ -68,55 +72,58 @@ class IncentiveSimplex:
 
     def vertices(self) -> Iterator[Vertex | None]:
         """The vertex after each stretch of pivots, until it is optimal or the method fails."""
+        primal = False
+        yield from self._refresh(self._nudged)
+        for _ in range(_MOST_RESTARTS):
+            status = pivots.PAUSED
+            while status == pivots.PAUSED:
+                if self._pivots > _PIVOTS_PER_PLACE * self._largest:
+                    return
+                status = yield from self._stretch(primal)
+                if status == pivots.FULL:
+                    return
+                if status == pivots.DONE:
+                    primal = not primal
+                try:
+                    vertex = yield from self._settle(primal, anew=status == pivots.STUCK)
+                except np.linalg.LinAlgError:
+                    return
+                yield vertex
+                if vertex.optimal:
+                    return
+
+    def _stretch(self, primal: bool) -> Work[int]:
+        """Pivot for long enough that a look at the vertex costs little beside it."""
         step = pivots.compiled_pivot_steps if self._in_floats else pivots.pivot_steps
         work = _COMPILED_WORK if self._in_floats else _DECIMAL_WORK
-        primal, restarts, count, largest = False, 0, 0, sum(self._g.shape)
-        self._refresh(self._nudged)
-        while restarts < _MOST_RESTARTS and count < _PIVOTS_PER_PLACE * largest:
+        end = self._pivots + _STRETCH
+        while self._pivots < end:
             capacity = len(self._basis.played)
-            # Stretches start short, for the sake of any method that takes turns with this one.
-            stretch = min(1 + work // (capacity**2 + 20 * len(self._basis.values)), 100 + count)
-            status, made = step(
-                self._program, self._basis, self._room, self._limits, primal, stretch
-            )
-            count += made
-            largest = max(largest, self.size)
-            if status == pivots.FULL:
-                if not self._make_room(capacity + capacity // 2):
-                    return
-                continue
-            if status == pivots.PAUSED and not self._in_floats:
-                yield None
-                continue
-            if status == pivots.DONE:
-                primal = not primal
+            most = 1 + work // (capacity**2 + 20 * len(self._basis.values))
+            parts = self._program, self._basis, self._room, self._limits
+            status, made = step(*parts, primal, min(most, end - self._pivots))
+            self._pivots += made
+            self._largest = max(self._largest, self.size)
+            if status == pivots.FULL and self._make_room(capacity + 16 + capacity // 4):
+                status = pivots.PAUSED
             if status != pivots.PAUSED:
-                restarts += 1 if status == pivots.DONE or made < 20 else 0
-            try:
-                vertex = self._settle(primal, anew=status == pivots.STUCK)
-            except np.linalg.LinAlgError:
-                return
-            yield vertex
-            if vertex.optimal:
-                return
+                return status
+            yield None
+        return pivots.PAUSED
 
-    def _settle(self, primal: bool, anew: bool) -> Vertex:
+    def _settle(self, primal: bool, anew: bool) -> Work[Vertex]:
         """Clear the rounding that has built up, and make the vertex a start for more pivots."""
         basis, cells = self._basis, self._g.cells
         if self._in_floats and (anew or self._drift() > _DRIFT):
             self._invert()
-        self._refresh(self._worth if primal else self._nudged)
-        optimal = (
-            primal
-            and basis.values.min() >= -self._limits.value
-            and basis.costs.min() >= -self._limits.cost
-        )
+        if primal:  # any later dual pivots only mend rounding, and need no nudges
+            self._nudged = self._worth
+        yield from self._refresh(self._nudged)
+        is_feasible = basis.values.min() >= -self._limits.value
+        optimal = primal and is_feasible and basis.costs.min() >= -self._limits.cost
         vertex = Vertex(basis.values[:cells].copy(), np.maximum(basis.costs[cells:], 0), optimal)
         if not primal:
             np.maximum(basis.costs, 0, out=basis.costs)
-        else:
-            # Any later dual pivots only mend rounding, and must not bring the nudges back.
-            self._nudged = self._worth
         return vertex
 
     def _drift(self) -> float:
@@ -133,7 +140,7 @@ class IncentiveSimplex:
         block = columns[self._basis.binding[1:size] - self._g.cells].toarray()
         self._basis.inverse[:size, :size] = np.linalg.inv(np.vstack([np.ones(size), block]).T)
 
-    def _refresh(self, worth: Floats) -> None:
+    def _refresh(self, worth: Floats) -> Work[None]:
         """Compute the values and the costs from the inverse, with one round of refinement."""
         g, basis, size = self._g, self._basis, self.size
         played, binding = basis.played[:size], basis.binding[1:size] - g.cells
@@ -142,12 +149,14 @@ class IncentiveSimplex:
         weights = self._filled(g.cells, 0)
         weights[played] = inverse[0]
         weights[played] -= np.append(weights.sum() - 1, g.times(weights)[binding]) @ inverse
+        yield None
         slacks = -g.times(weights)
         slacks[binding] = 0
         basis.values[:] = np.concatenate([weights, slacks])
 
         multipliers, bound, costs = self._filled(g.deviations, 0), 0, -worth
         for _ in range(2):
+            yield None
             change = inverse @ costs[played]
             bound -= change[0]
             multipliers[binding] -= change[1:]

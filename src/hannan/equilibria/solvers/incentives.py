@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
 HUGE_GAIN = 1e3
+_WORTH_SKIPPING = 200**2  # cells from which products skip the actions without weight
 _BLOCK = 2**20  # payoffs that are sorted between two looks at the clock
 
 
@@ -81,8 +82,7 @@ class Incentives:
             elif self.coarse:
                 gains.append(table @ told.sum(axis=0) - told.ravel() @ table.ravel())
             else:
-                paid = told @ table.T
-                gains.append((paid - paid.diagonal()[:, None]).ravel())
+                gains.append(_swap_gains(told, table).ravel())
         return np.concatenate(gains)
 
     def weighed(self, multipliers: Floats) -> Floats:
@@ -93,8 +93,7 @@ class Incentives:
             if self.coarse:
                 gains = rates @ table - rates.sum() * table
             else:
-                rates[np.diag_indices(len(table))] -= rates.sum(axis=1)
-                gains = rates @ table
+                gains = _weighed_swaps(rates, table)
             cells = self.around_player(k, total)
             cells += gains.reshape(cells.shape)
         return total
@@ -147,6 +146,29 @@ class Incentives:
         ends = np.arange(len(cells) + 1, dtype=np.int32) * sum(self.shape)
         entries = np.hstack(gains).ravel(), np.hstack(rows).ravel(), ends
         return csc_array(entries, shape=(self.deviations, len(cells)))
+
+
+def _swap_gains(told: Floats, table: Floats) -> Floats:
+    """Entry (i, j) is what a player gains by j when told i. Large games leave most i untold."""
+    if table.size < _WORTH_SKIPPING:
+        paid = told @ table.T
+        return paid - paid.diagonal()[:, None]
+    gains = np.zeros((len(table),) * 2, table.dtype)
+    used = np.flatnonzero(told.any(axis=1))
+    paid = told[used] @ table.T
+    gains[used] = paid - paid[np.arange(len(used)), used][:, None]
+    return gains
+
+
+def _weighed_swaps(rates: Floats, table: Floats) -> Floats:
+    """In each cell, the gains of a player's swaps times their `rates`, which it overwrites."""
+    rates.ravel()[:: len(table) + 1] -= rates.sum(axis=1)
+    if table.size < _WORTH_SKIPPING:
+        return rates @ table
+    gains = np.zeros_like(table)
+    used = np.flatnonzero(rates.any(axis=1))
+    gains[used] = rates[used] @ table
+    return gains
 
 
 def incentives(game: Game, coarse: bool, tol: float) -> Work[Incentives]:
