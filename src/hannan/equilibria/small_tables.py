@@ -82,7 +82,9 @@ def _independent_gains(payoffs: Floats, shape: Ints, strategies: Floats, out: Fl
             if chance != 0:
                 at = start + others // stride * stride * n + others % stride
                 for j in range(n):
-                    paid[j] += chance * (payoffs[at + j * stride] - payoffs[at + likeliest * stride])
+                    paid[j] += chance * (
+                        payoffs[at + j * stride] - payoffs[at + likeliest * stride]
+                    )
         best, expected = 0.0, 0.0
         for j in range(n):
             best = max(best, paid[j])

@@ -21,7 +21,7 @@ from hannan.numerics.lp.work import Work
 
 Product = Callable[[Floats], Floats]
 
-_ALL_HEAVY = 1000  # unknowns up to which the whole system is factored
+_ALL_HEAVY = 600  # unknowns up to which the whole system is factored
 _HEAVY = 30  # times its own diagonal term, that the matrix adds to a heavy unknown's
 _MOST_ROUNDS = 400  # of conjugate gradients
 _BLURRED = 1e-13  # a pivot this small beside its diagonal entry is mostly rounding

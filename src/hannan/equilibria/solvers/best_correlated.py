@@ -16,8 +16,8 @@ from hannan.equilibria.spreads import forgiven
 from hannan.games.finite.table import Game
 from hannan.numerics.outliers import Span, ordinary_span
 
-# A basis with more cells than this, and than this share of all, is slower than Newton's method.
-_LARGE_BASIS, _LARGE_SHARE = 800, 1 / 6
+# A basis is slower than Newton's method once it holds this share of the cells, within these limits.
+_LARGE_SHARE, _LARGE_LIMITS = 0.33, (300, 1500)
 _DUST = 1e-15  # a weight that is only rounding
 _TINY = 1e-7  # a weight that matters only beside a huge payoff
 
@@ -79,17 +79,15 @@ def _in_floats(
 ) -> Iterator[tuple[Floats, str] | None]:
     """Distributions and their methods. The simplex gives way if it grows large, or if it fails."""
     simplex = IncentiveSimplex(g, worth, possible, FLOAT_TOLERANCES)
-    largest = max(_LARGE_BASIS, _LARGE_SHARE * possible.sum())
+    largest = np.clip(_LARGE_SHARE * possible.sum(), *_LARGE_LIMITS)
     gave_way = False
-    yield None
     for vertex in simplex.vertices():
         yield None
-        if vertex is None:
-            continue
-        record.bound_by(vertex.multipliers)
-        yield None
-        yield cleaned(vertex.weights, _DUST), "simplex"
-        if simplex.size > largest and not gave_way:
+        if vertex is not None:
+            record.bound_by(vertex.multipliers)
+            yield None
+            yield cleaned(vertex.weights, _DUST), "simplex"
+        if simplex.largest > largest and not gave_way:
             gave_way = True
             yield from _by_newton(g, possible, worth, record)
     if not gave_way and not g.has_huge_gains:

@@ -20,7 +20,7 @@ from hannan.equilibria.solvers.incentives import Incentives
 from hannan.equilibria.spreads import ROUNDING
 
 MOST_CELLS = 10**5
-_MOST_STRETCHES = 5000  # of pivots, each a few hundredths of a second
+_MOST_STEPS = 5000  # each takes a few hundredths of a second
 _TYPED_DIGITS = 11
 
 
@@ -42,7 +42,7 @@ def in_decimals(g: Incentives, worth: Floats, possible: Bools) -> Iterator[Optim
         powers = -12 - digits, -12 - digits, -30 - 3 * digits, 100 + 5 * digits
         limits = Tolerances(*(Decimal(10) ** power for power in powers))  # type: ignore[arg-type]
         vertices = IncentiveSimplex(exact, exact_worth, possible, limits).vertices()
-    for _ in range(_MOST_STRETCHES):
+    for _ in range(_MOST_STEPS):
         # The context must not leak into the caller's code between steps.
         with decimal.localcontext(context):
             try:

@@ -16,10 +16,10 @@ import numpy as np
 from hannan.base.arrays import Bools, Floats
 from hannan.base.limits import memory_limit
 from hannan.equilibria.lp.pricing import Tolerances
-from hannan.equilibria.lp.work import Work
 from hannan.equilibria.solvers import incentive_pivots as pivots
 from hannan.equilibria.solvers.incentive_pivots import Basis, Program, Room
 from hannan.equilibria.solvers.incentives import Incentives
+from hannan.numerics.lp.work import Work
 
 FLOAT_TOLERANCES = Tolerances(value=1e-12, cost=1e-11, pivot=1e-8, step=1e100)
 _NUDGE = 10**7  # the objective is nudged by one part in this many
@@ -42,42 +42,49 @@ class Vertex(NamedTuple):
 class IncentiveSimplex:
     """`worth` has an ordinary spread of about 1. It and `limits` hold the same numbers as `g`."""
 
+    _program: Program
+    _basis: Basis
+    _room: Room
+
     def __init__(self, g: Incentives, worth: Floats, possible: Bools, limits: Tolerances) -> None:
         self._g, self._worth, self._possible, self._limits = g, worth, possible, limits
         self._number = type(limits.step)
         self._in_floats = worth.dtype != object
-        self._program = _laid_out(g)
         nudges = np.random.default_rng(0).integers(2**30, 2**31, g.cells).astype(worth.dtype)
         self._nudged = worth - nudges / self._number(2**30 * _NUDGE)
-
-        variables = g.cells + g.deviations
-        best = np.flatnonzero(possible)[self._nudged[possible].argmax()]
-        self._basis = Basis(
-            size=np.ones(1, np.int64),
-            played=np.array([best]),
-            binding=np.zeros(1, np.int64),
-            inverse=self._filled((1, 1), 1),
-            values=self._filled(variables, 0),
-            costs=self._filled(variables, 0),
-            lengths=self._filled(variables, 1),
-        )
         self._pivots = 0
-        self._largest = sum(g.shape)  # the size of the largest basis so far, or of a small one
-        self._make_room(min(_FIRST_CAPACITY, g.cells + 8))
+        self.largest = 1  # the most cells that the basis has held
 
     @property
-    def size(self) -> int:
-        """How many cells are in the basis."""
+    def _size(self) -> int:
         return int(self._basis.size[0])
+
+    def _set_up(self) -> Work[None]:
+        """Start at the best cell. In a large game, even touching the memory takes a while."""
+        g = self._g
+        self._program = yield from _laid_out(g)
+        vectors = []
+        for value in 0, 0, 1, 0, 0, 0:
+            vectors.append(self._filled(g.cells + g.deviations, value))
+            yield None
+        values, costs, lengths, row, column, overlaps = vectors
+        best = np.where(self._possible, self._nudged, self._worth.min() - 1).argmax()
+        size, played, binding = np.array([1]), np.array([best]), np.array([0])
+        self._basis = Basis(size, played, binding, self._filled((1, 1), 1), values, costs, lengths)
+        short, mixed = self._filled(1, 0), self._filled(g.cells, 0)
+        rates = self._filled(max(g.shape), 0)
+        self._room = Room(row, column, overlaps, short, short, short, mixed, rates)
+        self._make_room(min(_FIRST_CAPACITY, g.cells + 8))
+        yield from self._refresh(self._nudged)
 
     def vertices(self) -> Iterator[Vertex | None]:
         """The vertex after each stretch of pivots, until it is optimal or the method fails."""
+        yield from self._set_up()
         primal = False
-        yield from self._refresh(self._nudged)
         for _ in range(_MOST_RESTARTS):
             status = pivots.PAUSED
             while status == pivots.PAUSED:
-                if self._pivots > _PIVOTS_PER_PLACE * self._largest:
+                if self._pivots > _PIVOTS_PER_PLACE * max(self.largest, sum(self._g.shape)):
                     return
                 status = yield from self._stretch(primal)
                 if status == pivots.FULL:
@@ -103,7 +110,7 @@ class IncentiveSimplex:
             parts = self._program, self._basis, self._room, self._limits
             status, made = step(*parts, primal, min(most, end - self._pivots))
             self._pivots += made
-            self._largest = max(self._largest, self.size)
+            self.largest = max(self.largest, self._size)
             if status == pivots.FULL and self._make_room(capacity + 16 + capacity // 4):
                 status = pivots.PAUSED
             if status != pivots.PAUSED:
@@ -128,21 +135,21 @@ class IncentiveSimplex:
 
     def _drift(self) -> float:
         """How far the inverse's own answer is from meeting the binding constraints."""
-        size = self.size
+        size = self._size
         weights = self._filled(self._g.cells, 0)
         weights[self._basis.played[:size]] = self._basis.inverse[0, :size]
         gains = self._g.times(weights)[self._basis.binding[1:size] - self._g.cells]
         return float(np.abs(gains).max(initial=abs(weights.sum() - 1)))
 
     def _invert(self) -> None:
-        size = self.size
+        size = self._size
         columns = self._g.columns(self._basis.played[:size]).tocsr()
         block = columns[self._basis.binding[1:size] - self._g.cells].toarray()
         self._basis.inverse[:size, :size] = np.linalg.inv(np.vstack([np.ones(size), block]).T)
 
     def _refresh(self, worth: Floats) -> Work[None]:
         """Compute the values and the costs from the inverse, with one round of refinement."""
-        g, basis, size = self._g, self._basis, self.size
+        g, basis, size = self._g, self._basis, self._size
         played, binding = basis.played[:size], basis.binding[1:size] - g.cells
         inverse = basis.inverse[:size, :size]
 
@@ -152,7 +159,7 @@ class IncentiveSimplex:
         yield None
         slacks = -g.times(weights)
         slacks[binding] = 0
-        basis.values[:] = np.concatenate([weights, slacks])
+        basis.values[: g.cells], basis.values[g.cells :] = weights, slacks
 
         multipliers, bound, costs = self._filled(g.deviations, 0), 0, -worth
         for _ in range(2):
@@ -163,7 +170,7 @@ class IncentiveSimplex:
             costs = bound + g.weighed(multipliers) - worth
         costs[played] = 0
         costs[~self._possible] = self._number("inf")
-        basis.costs[:] = np.concatenate([costs, multipliers])
+        basis.costs[: g.cells], basis.costs[g.cells :] = costs, multipliers
 
     def _make_room(self, capacity: int) -> bool:
         """Let the basis grow to this size, if memory allows."""
@@ -178,30 +185,31 @@ class IncentiveSimplex:
             binding=np.append(old.binding, np.zeros(more, np.int64)),
             inverse=inverse,
         )
-        sizes = [len(old.values)] * 3 + [capacity] * 3 + [self._g.cells, max(self._g.shape)]
-        self._room = Room(*(self._filled(size, 0) for size in sizes))
+        self._room = self._room._replace(
+            short_row=self._filled(capacity, 0),
+            short_column=self._filled(capacity, 0),
+            short_overlaps=self._filled(capacity, 0),
+        )
         return True
 
     def _filled(self, shape: int | tuple[int, int], value: int) -> Floats:
         return np.full(shape, self._number(value), self._worth.dtype)
 
 
-def _laid_out(g: Incentives) -> Program:
+def _laid_out(g: Incentives) -> Work[Program]:
     size = len(g.shape), g.cells
-    by_cell = np.empty(size, g.tables[0].dtype)
+    by_cell, by_action, by_others = (np.empty(size, g.tables[0].dtype) for _ in range(3))
     told, others = np.zeros(size, np.uint32), np.empty(size, np.uint32)
     for k, table in enumerate(g.tables):
+        by_action[k] = table.ravel()
+        by_others[k].reshape(table.T.shape)[:] = table.T
+        yield None
         blocks = len(table), math.prod(g.shape[:k]), -1
         g.around_player(k, by_cell[k])[:] = table.reshape(blocks)
         g.around_player(k, others[k])[:] = np.arange(table.shape[1]).reshape(blocks[1:])
         if not g.coarse:
             g.around_player(k, told[k])[:] = np.arange(len(table))[:, None, None]
+        yield None
     return Program(
-        by_cell,
-        by_action=np.stack([table.ravel() for table in g.tables]),
-        by_others=np.stack([table.T.ravel() for table in g.tables]),
-        told=told,
-        others=others,
-        shape=np.array(g.shape),
-        starts=g.starts + g.cells,
+        by_cell, by_action, by_others, told, others, np.array(g.shape), g.starts + g.cells
     )
