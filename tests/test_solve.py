@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.stats import entropy
 
 import hannan as hn
 import oracles
 from hannan.equilibria.solvers import matrix_learning, minimax
+from hannan.equilibria.solvers.any_correlated import any_correlated
 
 
 def assert_minimax(matrix, value=None, **options):
@@ -108,6 +110,35 @@ def test_best_equilibria_match_highs(shape, concept, rng):
         )
         for each in found, hn.solve(game, concept), hn.solve(game, concept, maximize="entropy"):
             assert oracles.gaps(table, each.joint)[concept] < 1e-8
+
+
+@pytest.mark.parametrize("concept", ["correlated", "coarse"])
+@pytest.mark.parametrize("shape", [(12, 12), (3, 2, 4)])
+def test_each_way_to_a_correlated_equilibrium(shape, concept, rng):
+    for case in range(6):
+        table = varied_table(shape, case, 0.95, rng)
+        for tol, method in (1e-3, "learning"), (1e-9, "simplex"):
+            search = any_correlated(hn.Game(table), concept == "coarse", tol)
+            found = next(x for x in search if x is not None and x.error <= tol)
+            assert oracles.gaps(table, found.play)[concept] <= 2 * tol * np.ptp(table)
+            assert found.method in (method, "simplex", "pure equilibrium")
+
+
+def test_large_supports_go_to_the_interior_point_method(rng):
+    table = varied_table((28, 30), 4, 0.97, rng)
+    found = hn.solve(hn.Game(table), "correlated", maximize="welfare")
+    assert found.method == "interior point"
+    value = oracles.best_over_equilibria(table, table.sum(axis=0), "correlated")
+    assert (found.objective, found.bound) == pytest.approx((value, value), abs=1e-7)
+    even = hn.solve(hn.Game(table), "correlated", maximize="entropy")
+    assert oracles.gaps(table, even.joint)["correlated"] < 1e-8
+    assert even.objective >= entropy(found.joint.ravel()) - 1e-6
+
+
+def test_a_ranking_lists_every_action():
+    ranked = hn.solve(hn.Game.zero_sum([[3, 0], [0, 1], [0, 0]])).ranked()
+    assert [row[0] for row in ranked.tables[0].rows] == ["2", "1", "3"]
+    assert_allclose(ranked.to_dict()["action_payoffs"][0], [0.75, 0.75, 0])
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (6, 9), (3, 3, 3), (2, 3, 1, 2), (2,) * 5])

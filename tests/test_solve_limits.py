@@ -1,11 +1,19 @@
 """Time limits and Ctrl-C answer at once, and leave nothing running."""
 
+import _thread
+import itertools
 import threading
 
 import numpy as np
+import pytest
 from scipy import sparse
 
+import hannan as hn
+import oracles
 from hannan.equilibria.lp.highs import highs
+from hannan.equilibria.solvers import minimax
+from hannan.equilibria.solvers.pure import best_pure_profile
+from hannan.equilibria.solvers.race import race
 
 
 def test_closing_a_search_stops_highs(rng):
@@ -21,3 +29,63 @@ def test_every_attempt_of_highs_solves_the_same_program():
     matrix = sparse.csr_array([[3.0, 0.0], [0.0, 1.0]])
     answers = [answer for answer in highs(matrix, None) if answer]
     np.testing.assert_allclose(answers, [[[0.25, 0.75]] * 2] * 3)
+
+
+@pytest.fixture
+def left_to_highs(monkeypatch, rng):
+    """A game that takes HiGHS many seconds, with every other method out of the way."""
+    matrix = sparse.random_array((3000, 3000), density=0.005, random_state=rng, format="csr")
+    monkeypatch.setattr(minimax, "solutions", lambda whole, *_: minimax._by_highs(whole, matrix))
+    return hn.Game.zero_sum(matrix)
+
+
+def test_a_time_limit_does_not_wait_for_highs(left_to_highs):
+    threads = threading.active_count()
+    assert not hn.solve(left_to_highs, time_limit=0.3).converged
+    assert threading.active_count() == threads
+
+
+def test_ctrl_c_stops_highs(left_to_highs):
+    threads = threading.active_count()
+    key = threading.Timer(0.3, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        key.start()
+        hn.solve(left_to_highs)
+    key.join()
+    assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize("goal", [None, "welfare", "entropy"])
+@pytest.mark.parametrize("concept", ["correlated", "coarse"])
+def test_a_hurried_answer_is_no_worse_than_the_best_pure_profile(concept, goal, rng):
+    table = rng.random((2, 60, 60))
+    table[0][table[1] == table[1].max(axis=1, keepdims=True)] -= 0.1  # so that none is stable
+    regrets = [table[k].max(axis=k, keepdims=True) - table[k] for k in range(2)]
+    found = hn.solve(hn.Game(table), concept, maximize=goal, time_limit=0)
+    assert not found.converged
+    assert found.gap <= np.maximum(*regrets).min()
+
+
+def test_the_best_pure_profile_of_a_matrix_dense_or_sparse(rng):
+    matrix = rng.normal(size=(7, 6)) * (rng.random((7, 6)) < 0.7)
+    cells = np.eye(matrix.size).reshape(-1, *matrix.shape)
+    least = min(oracles.gaps([matrix, -matrix], cell)["nash"] for cell in cells)
+    for given in matrix, sparse.csr_array(matrix):
+        game = hn.Game.zero_sum(given)
+        assert hn.check(game, best_pure_profile(game)).gap() == pytest.approx(least)
+
+
+def test_a_race_gives_both_their_turns_and_closes_both():
+    closed = []
+
+    def search(name):
+        try:
+            yield from itertools.repeat(name)
+        finally:
+            closed.append(name)
+
+    both = race(search("leader"), search("rival"), head_start=1e-3)
+    assert next(both) == "leader"
+    assert "rival" in both and "leader" in both
+    both.close()
+    assert sorted(closed) == ["leader", "rival"]

@@ -165,6 +165,17 @@ def test_which_payoffs_are_ordinary(values, span):
     assert ordinary_span(values, values.shape, np.abs(values).max()) == span
 
 
+def test_sparse_zero_sum_tables(rng):
+    """Their equilibria have probabilities that are products of many ratios, and so are tiny."""
+    for _ in range(6):
+        game = hn.Game.zero_sum(rng.normal(size=(16, 14)) * (rng.random((16, 14)) < 0.25))
+        marginals = hn.solve(game, **ENTROPY)
+        for concept in CORRELATED:
+            found = hn.solve(game, concept, **ENTROPY)
+            assert marginals.objective - 1e-6 <= found.objective <= found.bound
+            assert found.payoffs == pytest.approx(marginals.payoffs, abs=1e-7)
+
+
 @pytest.mark.parametrize("concept", CORRELATED)
 @pytest.mark.parametrize("name", ["near-duplicates", "blotto-15"])
 def test_degenerate_tables(name, concept):

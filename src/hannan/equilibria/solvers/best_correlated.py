@@ -58,6 +58,8 @@ def best_worth(
             yield None
         else:
             yield None if found is None else record.offer(*found)
+    if not g.has_huge_gains:
+        yield record.forgiving()
     if g.cells <= decimals.MOST_CELLS:
         for optimum in decimals.in_decimals(g, worth, possible):
             if optimum is not None:
@@ -141,9 +143,16 @@ class _Record:
         return judged[nearest if judged[nearest].error <= self.tol else soundest]
 
     def forgiving(self) -> Candidate:
-        """The nearest, judged as leniently as huge payoffs call for."""
+        """The nearest, once floats can do no better.
+
+        A little too much worth is no fault, nor beside huge payoffs is a little too little.
+        """
         found = min((self._judged(*offer) for offer in self._kept), key=lambda found: found.error)
-        return found._replace(estimate=forgiven(found.estimate), doubt=forgiven(found.doubt))
+        if self._g.has_huge_gains:
+            return found._replace(estimate=forgiven(found.estimate), doubt=forgiven(found.doubt))
+        if self._worth @ found.play.ravel() >= self.limit - self.tol:
+            return found._replace(doubt=forgiven(found.doubt))
+        return found
 
     def _judged(self, weights: Floats, gains: Floats, method: str) -> Candidate:
         doubt = abs(self.limit - float(self._worth @ weights))

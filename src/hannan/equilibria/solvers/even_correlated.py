@@ -19,7 +19,7 @@ from hannan.equilibria.spreads import NEAR_ENOUGH, forgiven
 from hannan.games.finite.table import Game
 from hannan.numerics.lp.work import Work
 
-_MOST_KEPT = 40  # of the last steps, to be judged again by the last bound
+_MOST_KEPT = 200  # of the last steps, to be judged again by the last bound
 
 
 def even_correlated(game: Game, coarse: bool, tol: float, start: Floats | None) -> Search:
@@ -44,18 +44,16 @@ def even_correlated(game: Game, coarse: bool, tol: float, start: Floats | None) 
         doubt = abs(limit - entr(step.p).sum()) / most_entropy
         gap = g.gap(g.times(step.p))
         found = Candidate(step.p.reshape(g.shape), "interior point", gap, doubt, limit)
-        if gap <= NEAR_ENOUGH:
+        if gap <= (NEAR_ENOUGH if g.has_huge_gains else tol):
             near.append(found)
         yield found
 
-    # Floats can do no better. A little too much entropy is no fault, nor beside huge payoffs is
-    # a little too little.
-    for found in reversed(near):
-        shortfall = (limit - entr(found.play).sum()) / most_entropy
-        if g.has_huge_gains:
-            yield found._replace(estimate=0.0, doubt=forgiven(abs(shortfall)), limit=limit)
-        elif shortfall <= tol:
-            yield found._replace(doubt=forgiven(abs(shortfall)), limit=limit)
+    # Floats can do no better. Too much entropy is no fault in what is an equilibrium to within
+    # the tolerance, nor beside huge payoffs is a little too little.
+    shortfalls = np.array([limit - entr(found.play).sum() for found in near]) / most_entropy
+    for i in np.argsort(np.abs(shortfalls)):
+        doubt = forgiven(abs(shortfalls[i])) if g.has_huge_gains else max(shortfalls[i], 0.0)
+        yield near[i]._replace(estimate=0.0, doubt=doubt, limit=limit)
 
 
 def _without_false_threats(g: Incentives, possible: Bools) -> Work[Bools]:

@@ -18,7 +18,10 @@ from hannan.numerics.lp.work import Work
 BYTES_PER_ENTRY = 60
 _ENTRIES_PER_STEP = 2 * 10**6
 _FEW_ENTRIES = 5 * 10**4  # up to which the sparse matrix is quicker than the operator
-_PATIENCE = 25  # steps in which the slackness must halve
+_PATIENCE = 20  # steps in which the slackness must halve
+_LEAST_SLACKNESS = 1e-17
+# Multipliers shrink quickly but grow slowly, so a path that stalls starts again from larger ones.
+_MULTIPLIER_SCALES = 20.0, 1e6, 1e3, 1e9
 
 
 def fits_in_memory(g: Incentives, possible: Bools) -> bool:
@@ -76,16 +79,29 @@ def path(
     slacks = np.maximum(limits - equations.times(weights), 0) + equations.sizes(weights)
     cost = np.zeros(len(cells)) if worth is None else worth[cells].min() - 1 - worth[cells]
     evenness = 1.0 if worth is None else 0.0
+    for scale in _MULTIPLIER_SCALES:
+        steps = barrier_path(equations, limits, cost / scale, evenness / scale, (weights, slacks))
+        for step in _until_stalled(steps):
+            if step is None:
+                yield None
+                continue
+            total = step.p.sum()
+            p = placed(step.p / total, cells, g.cells)
+            multipliers = placed(scale * step.multipliers[:-1], deviations, g.deviations)
+            slackness = scale * step.slackness / total
+            yield Iterate(p, multipliers, slackness)
+            if slackness < _LEAST_SLACKNESS:
+                break
+
+
+def _until_stalled(steps: Iterator[Iterate | None]) -> Iterator[Iterate | None]:
     target, idle = np.inf, 0
-    for step in barrier_path(equations, limits, cost, evenness, (weights, slacks)):
+    for step in steps:
+        yield step
         if step is None:
-            yield None
             continue
-        total = step.p.sum()
-        multipliers = placed(step.multipliers[:-1], deviations, g.deviations)
-        yield Iterate(placed(step.p / total, cells, g.cells), multipliers, step.slackness / total)
         idle += 1
         if step.slackness < target:
             target, idle = step.slackness / 2, 0
-        if idle > _PATIENCE or step.slackness < 1e-20 * total:
+        if idle > _PATIENCE:
             return

@@ -19,7 +19,8 @@ from hannan.equilibria.spreads import has_huge_payoffs
 from hannan.games.finite.table import Game, ZeroSumGame
 from hannan.numerics.lp.matrix import Pair
 
-_SMALL = 1000  # cells up to which a Nash equilibrium is always quick
+_SMALL = 1000  # cells
+_LONG_LEAD = 0.5  # seconds
 _HEAD_START, _HEAD_START_PER_CELL = 3e-3, 1e-7  # seconds: about a first step of the other methods
 _MOST_SPELLED_OUT = 2 * 10**7  # cells of a matrix whose huge payoffs are dropped or capped
 
@@ -93,12 +94,11 @@ def _any_correlated(game: Game, problem: Problem) -> Search:
     if problem.start is not None:
         yield Candidate(problem.start.play, "start")
     by_nash = _nash(game, problem._replace(goal=None))
+    head_start = _HEAD_START + _HEAD_START_PER_CELL * game.cells
     if game.is_constant_sum or game.cells <= _SMALL:
-        yield from by_nash
-        yield from _directly(game, problem)
-    else:
-        head_start = _HEAD_START + _HEAD_START_PER_CELL * game.cells
-        yield from race(by_nash, _directly(game, problem), head_start)
+        # Then Nash nearly always wins, and a long lead keeps the answer from hanging on the clock.
+        head_start += _LONG_LEAD
+    yield from race(by_nash, _directly(game, problem), head_start)
 
 
 def _directly(game: Game, problem: Problem) -> Search:
