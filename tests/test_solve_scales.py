@@ -9,6 +9,7 @@ from scipy import sparse
 
 import hannan as hn
 import oracles
+from hannan.equilibria.solvers import decimals
 from hannan.numerics.outliers import ordinary_span
 
 CASES = Path(__file__).parent / "cases"
@@ -124,8 +125,11 @@ def test_one_huge_cell_leaves_the_gap_ordinary(huge):
             assert oracles.gaps([table[0], -table[0]], found.joint)["nash"] < 5e-4
 
 
+@pytest.mark.parametrize("capped", [False, True])
 @pytest.mark.parametrize("concept", CORRELATED)
-def test_bounds_beside_a_huge_cell_are_those_of_exact_arithmetic(concept):
+def test_optima_beside_a_huge_cell_are_those_of_exact_arithmetic(concept, capped, monkeypatch):
+    if capped:  # as larger games are
+        monkeypatch.setattr(decimals, "FEW_CELLS", 0)
     for case, (rng, table) in enumerate(small_tables(20, seed=1)):
         if table[0].size > 12:
             continue
@@ -133,7 +137,24 @@ def test_bounds_beside_a_huge_cell_are_those_of_exact_arithmetic(concept):
         for objective in table.sum(axis=0), -table.sum(axis=0), table[1]:
             found = hn.solve(hn.Game(table), concept, maximize=objective)
             value = oracles.exactly_best_over_equilibria(table, objective, concept)
-            assert (found.objective, found.bound) == pytest.approx((value, value), 1e-8, 1e-7)
+            if capped:
+                assert found.objective == pytest.approx(value, 1e-5, 2e-4)
+                assert found.bound >= value - 1e-9 * (1 + abs(value))
+            else:
+                assert (found.objective, found.bound) == pytest.approx((value, value), 1e-8, 1e-7)
+
+
+@pytest.mark.parametrize("concept", CORRELATED)
+def test_a_huge_cell_amid_the_equilibrium_of_a_larger_game(concept, rng):
+    table = rng.random((2, 14, 13))
+    table -= 0.9 * table.mean(axis=0)
+    row, column = (strategy.argmax() for strategy in hn.solve(hn.Game(table)).strategies)
+    for huge in -1e12, 1e9:
+        table[0, row, column] = huge
+        for goal in {"maximize": 1}, ENTROPY:
+            found = hn.solve(hn.Game(table), concept, **goal)
+            assert oracles.gaps(table, found.joint)[concept] < 1e-4
+            assert found.objective <= found.bound
 
 
 def test_forbidden_actions_without_a_dense_table():

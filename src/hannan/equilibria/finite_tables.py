@@ -25,7 +25,7 @@ def joint_table(game: FiniteGame, joint: Floats) -> Table:
     for cell in cells[:MOST_ROWS]:
         profile = np.unravel_index(cell, game.shape)
         labels = [game.actions[k][action] for k, action in enumerate(profile)]
-        rows.append([*labels, number(joint[profile], 6)])
+        rows.append([*labels, number(joint.flat[cell], 6)])
     return Table([*game.players, "probability"], rows, labeled=len(game.shape), total=len(cells))
 
 

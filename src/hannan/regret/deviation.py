@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.reports import number, plain
@@ -17,20 +19,21 @@ class Deviation(NamedTuple):
     Attributes:
         player: Her name.
         gain: What she gains per round.
-        action: What she should play instead: a label, or a continuous action.
+        action: What she should play instead: a label, a continuous action, or in a tree a label
+            for each information set at which she changes her move.
         instead_of: The action to replace, or None to replace them all.
     """
 
     player: str
     gain: float
-    action: str | Floats
+    action: str | Floats | Mapping[str | int | float, str]
     instead_of: str | None = None
 
     def __str__(self) -> str:
         if self.gain <= 0:
             return "No player gains by deviating."
         action = self.action
-        if not isinstance(action, str):
+        if isinstance(action, np.ndarray):
             shown = [number(coordinate) for coordinate in action[:_MOST_COORDINATES]]
             if len(action) > len(shown):
                 shown.append("...")

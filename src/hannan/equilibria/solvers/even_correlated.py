@@ -12,6 +12,8 @@ from hannan.base.arrays import Bools, Floats
 from hannan.base.limits import require_memory
 from hannan.equilibria.search import Candidate, Search
 from hannan.equilibria.solvers.best_correlated import best_worth
+from hannan.equilibria.solvers.capped_incentives import CAPPED_TOL, Solved, by_caps
+from hannan.equilibria.solvers.decimals import FEW_CELLS
 from hannan.equilibria.solvers.dominance import possible_cells
 from hannan.equilibria.solvers.incentive_path import BYTES_PER_ENTRY, path, violable
 from hannan.equilibria.solvers.incentives import HUGE_GAIN, Incentives, incentives
@@ -20,60 +22,103 @@ from hannan.games.finite.table import Game
 from hannan.numerics.lp.work import Work
 
 _MOST_KEPT = 200  # of the last steps, to be judged again by the last bound
+_METHOD = "interior point"
 
 
 def even_correlated(game: Game, coarse: bool, tol: float, start: Floats | None) -> Search:
-    """Candidates, each with the bound that its multipliers y prove: log sum(exp(-G'y))."""
+    """Candidates, each with a proven bound on the entropy."""
     g = yield from incentives(game, coarse, tol)
     possible = yield from possible_cells(g)
     size = BYTES_PER_ENTRY * float(possible.sum()) * sum(g.shape)
     require_memory(size, "maximum entropy", "use fewer actions, or ask for any equilibrium")
     if g.has_huge_gains:
-        possible = yield from _without_false_threats(g, possible)
+        threats = yield from _threats(g, possible)
+        if g.cells <= FEW_CELLS:
+            possible = yield from _without_false_threats(g, possible, threats)
+        elif threats.any():
+            yield from by_caps(g, _Entropy(g, possible))
+    yield from _Entropy(g, possible).candidates(tol, None if start is None else start.ravel())
 
-    most_entropy = math.log(max(g.cells, 2))
-    limit = math.log(possible.sum())
-    near: deque[Candidate] = deque(maxlen=_MOST_KEPT)
-    for step in path(g, possible, None, None if start is None else start.ravel()):
-        if step is None:
+
+class _Entropy:
+    """The objective, with the least bound on it so far."""
+
+    def __init__(self, g: Incentives, possible: Bools) -> None:
+        self._g, self._possible = g, possible
+        self._most = math.log(max(g.cells, 2))
+        self._limit = math.log(possible.sum())
+        self._multipliers = np.zeros(g.deviations)
+
+    def value(self, weights: Floats) -> tuple[float, float]:
+        return float(entr(weights).sum()), self._most
+
+    def bound(self, multipliers: Floats) -> float:
+        """No equilibrium has more entropy than log sum(exp(-G'y))."""
+        limit = float(logsumexp(-self._g.weighed_at_least(multipliers)[self._possible]))
+        if limit < self._limit:
+            self._limit, self._multipliers = limit, multipliers
+        return self._limit
+
+    def sizes(self) -> Floats:
+        return np.ones(self._g.cells)
+
+    def solve(self, capped: Incentives, factor: float) -> Work[Solved | None]:
+        goal = _Entropy(capped, self._possible)
+        for found in goal.candidates(CAPPED_TOL, None):
             yield None
-            continue
-        logits = -g.weighed_at_least(step.multipliers)
-        limit = min(limit, float(logsumexp(logits[possible])))
-        # Entropy above the limit comes of violations, however small they are.
-        doubt = abs(limit - entr(step.p).sum()) / most_entropy
-        gap = g.gap(g.times(step.p))
-        found = Candidate(step.p.reshape(g.shape), "interior point", gap, doubt, limit)
-        if gap <= (NEAR_ENOUGH if g.has_huge_gains else tol):
-            near.append(found)
-        yield found
+            if found is not None and found.error <= CAPPED_TOL:
+                return Solved(found.play.ravel(), goal._multipliers, _METHOD)
+        return None
 
-    # Floats can do no better. Too much entropy is no fault in what is an equilibrium to within
-    # the tolerance, nor beside huge payoffs is a little too little.
-    shortfalls = np.array([limit - entr(found.play).sum() for found in near]) / most_entropy
-    for i in np.argsort(np.abs(shortfalls)):
-        doubt = forgiven(abs(shortfalls[i])) if g.has_huge_gains else max(shortfalls[i], 0.0)
-        yield near[i]._replace(estimate=0.0, doubt=doubt, limit=limit)
+    def candidates(self, tol: float, start: Floats | None) -> Search:
+        g = self._g
+        near: deque[Candidate] = deque(maxlen=_MOST_KEPT)
+        for step in path(g, self._possible, None, start):
+            if step is None:
+                yield None
+                continue
+            limit, gap = self.bound(step.multipliers), g.gap(g.times(step.p))
+            # Entropy above the limit comes of violations, however small they are.
+            doubt = abs(self._shortfall(step.p))
+            found = Candidate(step.p.reshape(g.shape), _METHOD, gap, doubt, limit)
+            if gap <= (NEAR_ENOUGH if g.has_huge_gains else tol):
+                near.append(found)
+            yield found
+
+        # Floats can do no better. Too much entropy is no fault in what is an equilibrium to
+        # within the tolerance, nor beside huge payoffs is a little too little.
+        for found in sorted(near, key=lambda found: abs(self._shortfall(found.play))):
+            shortfall = self._shortfall(found.play)
+            doubt = forgiven(abs(shortfall)) if g.has_huge_gains else max(shortfall, 0.0)
+            yield found._replace(estimate=0.0, doubt=doubt, limit=self._limit)
+
+    def _shortfall(self, weights: Floats) -> float:
+        return (self._limit - float(entr(weights).sum())) / self._most
 
 
-def _without_false_threats(g: Incentives, possible: Bools) -> Work[Bools]:
-    """Drop the cells that make a deviation hugely costly, but that no equilibrium plays.
-
-    A weight on one of them that is too small for floats to rule out would deter the deviation.
-    """
+def _threats(g: Incentives, possible: Bools) -> Work[Bools]:
+    """The cells in which a deviation that is tempting elsewhere is hugely costly."""
     cells = np.flatnonzero(possible)
     matrix, _ = yield from violable(g, cells)
-    doubted = np.zeros(g.cells, bool)
-    doubted[cells[matrix.indices[matrix.data < -HUGE_GAIN]]] = True
-    while doubted.any():
-        for found in best_worth(g, possible, doubted.astype(float), 1e-9):
+    threats = np.zeros(g.cells, bool)
+    threats[cells[matrix.indices[matrix.data < -HUGE_GAIN]]] = True
+    return threats
+
+
+def _without_false_threats(g: Incentives, possible: Bools, threats: Bools) -> Work[Bools]:
+    """Drop the threats that no equilibrium plays.
+
+    A weight on one of them that is too small for floats to rule out would deter a deviation.
+    """
+    while threats.any():
+        for found in best_worth(g, possible, threats.astype(float), 1e-9):
             yield None
             if found is not None and found.error <= 1e-9:
                 break
         else:
             break
         played = found.play.ravel() > 0
-        if not (played & doubted).any():
-            return possible & ~doubted
-        doubted &= ~played
+        if not (played & threats).any():
+            return possible & ~threats
+        threats = threats & ~played
     return possible
