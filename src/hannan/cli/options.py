@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from hannan.cli.reading import add_game as add_game
-
 
 def whole(text: str) -> int:
     """A count, also as 1e6 or 1_000_000."""

@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 
 import hannan as hn
 from hannan.base.reports import Printable, Report, Table, report_of
-from hannan.cli.reading import game_of as game_of
 
 DONE = 0
 FAILED = 1

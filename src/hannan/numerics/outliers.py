@@ -21,7 +21,6 @@ _NOISE_OCTAVES = 47  # this far below the largest payoff lies what rounding leav
 _SURELY_HUGE = 5e11  # unless the largest is plainly a marker
 _SAMPLE = 64
 _GOLDEN_RATIO = 1.618033988749895  # its multiples line up with no row or column
-_BLOCK = 2**16
 
 
 class Span(NamedTuple):
@@ -56,19 +55,16 @@ def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | N
     if size == 0 or _plainly_ordinary(values, size, two_actions):
         return None
 
-    counts = _octave_counts(values)
-    counts[0] = 0  # zeros
-    if size < _SURELY_HUGE:
-        counts[: max(0, np.flatnonzero(counts).max(initial=0) - _NOISE_OCTAVES)] = 0
-    octaves = np.flatnonzero(counts)
-    for octave in octaves[:-1][np.diff(octaves) > _EMPTY_OCTAVES]:
-        ordinary, huge = counts[: octave + 1].sum(), counts[octave + 1 :].sum()
-        if huge <= max(ordinary, two_actions * math.prod(shape)):
-            kept = values[np.abs(values) < math.ldexp(1.0, int(octave) - 1022)]
-            if len(values) < math.prod(shape):
-                kept = np.append(kept, 0.0)
-            return Span(float(kept.min()), float(kept.max()))
-    return None
+    counts = np.zeros(_OCTAVES, np.int64)
+    _count_octaves(values.view(np.int64), counts)
+    noise_octaves = _NOISE_OCTAVES if size < _SURELY_HUGE else _OCTAVES
+    octave = _last_ordinary_octave(counts, noise_octaves, two_actions * math.prod(shape))
+    if octave < 0:
+        return None
+    kept = values[np.abs(values) < math.ldexp(1.0, octave - 1022)]
+    if len(values) < math.prod(shape):
+        kept = np.append(kept, 0.0)
+    return Span(float(kept.min()), float(kept.max()))
 
 
 @compiled
@@ -87,10 +83,32 @@ def _plainly_ordinary(values: Floats, size: float, two_actions: float) -> bool:
     return large > min(0.85, two_actions + 0.25) * seen and large > 6 * small
 
 
-def _octave_counts(values: Floats) -> Ints:
-    """How many values have each binary exponent, as it is stored in their bits."""
-    counts = np.zeros(_OCTAVES, np.int64)
-    for start in range(0, len(values), _BLOCK):
-        bits = values[start : start + _BLOCK].view(np.int64)
-        counts += np.bincount((bits >> 52) & (_OCTAVES - 1), minlength=_OCTAVES)
-    return counts
+@compiled
+def _count_octaves(bits: Ints, counts: Ints) -> None:
+    """How many floats, given as their bits, have each binary exponent. Zeros are left out."""
+    for word in bits:
+        octave = (word >> 52) & (_OCTAVES - 1)
+        if octave:
+            counts[octave] += 1
+
+
+@compiled
+def _last_ordinary_octave(counts: Ints, noise_octaves: int, few: float) -> int:
+    """The lowest octave above which the payoffs are far larger and few, or -1."""
+    total, top = 0, 0
+    for octave in range(_OCTAVES):
+        if counts[octave]:
+            top = octave
+    lowest = max(0, top - noise_octaves)
+    for octave in range(lowest, top + 1):
+        total += counts[octave]
+    ordinary, last = 0, -1
+    for octave in range(lowest, top + 1):
+        if counts[octave] == 0:
+            continue
+        is_apart = last >= 0 and octave - last > _EMPTY_OCTAVES
+        if is_apart and total - ordinary <= max(ordinary, few):
+            return last
+        ordinary += counts[octave]
+        last = octave
+    return -1

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from importlib import import_module
 
 import hannan as hn
 from hannan.cli.files import FigureFile, InputFile, OutputFile, TableFile
-from hannan.cli.options import add_game
-from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome, game_of
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome
 from hannan.cli.progress import progress
+from hannan.cli.reading import add_game, game_of
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -68,7 +67,7 @@ def run(options: Namespace) -> Outcome:
     if options.save:
         found.save(options.save)
     if options.output:
-        import_module("hannan.formats.rows").write_table(found.to_frame(), options.output)
+        hn.write_table(found.to_frame(), options.output)
     if options.plot:
         found.plot(options.plot)
     status = DONE if found.converged else NOT_CONVERGED

@@ -10,7 +10,7 @@ import numpy as np
 from hannan.base.arrays import Bools, Floats
 from hannan.equilibria.search import Candidate, Search, cleaned, placed
 from hannan.equilibria.solvers import decimals
-from hannan.equilibria.solvers.capped_incentives import CAPPED_TOL, Solved, by_caps, shrunk
+from hannan.equilibria.solvers.capped_incentives import CAPPED_DOUBT, Solved, by_caps, shrunk
 from hannan.equilibria.solvers.dominance import possible_cells
 from hannan.equilibria.solvers.incentive_simplex import FLOAT_TOLERANCES, IncentiveSimplex
 from hannan.equilibria.solvers.incentives import Incentives, incentives
@@ -106,12 +106,12 @@ class _Worth:
         """A bound that was proven in other numbers than floats."""
         self._limit, self._multipliers = limit, np.zeros(self._g.deviations)
 
-    def solve(self, capped: Incentives, factor: float) -> Work[Solved | None]:
-        goal = _Worth(capped, self._possible, shrunk(self._worth, factor), CAPPED_TOL)
+    def solve(self, capped: Incentives, factor: float, tol: float) -> Work[Solved | None]:
+        goal = _Worth(capped, self._possible, shrunk(self._worth, factor), tol)
         for found in goal.in_floats(by_newton=True):
             yield None
             best = None if found is None else goal.offer(*found)
-            if best is not None and best.error <= CAPPED_TOL:
+            if best is not None and best.estimate <= tol and best.doubt <= CAPPED_DOUBT:
                 return Solved(best.play.ravel(), goal._multipliers, best.method)
         return None
 

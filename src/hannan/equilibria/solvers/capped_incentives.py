@@ -17,7 +17,8 @@ from hannan.equilibria.solvers.incentives import HUGE_GAIN, Incentives
 from hannan.equilibria.spreads import forgiven
 from hannan.numerics.lp.work import Work
 
-CAPPED_TOL = 1e-7  # to which a capped program is solved
+CAPPED_DOUBT = 1e-7  # to which a capped optimum is proven
+_LEEWAY = 1e-4  # a gap of this over the cap is too small to pay for a threat
 _CAPS = 1e6, 1e7, 1e8, 1e9, 1e10
 
 
@@ -30,8 +31,8 @@ class Solved(NamedTuple):
 class Goal(Protocol):
     """An objective over the cells of the user's game."""
 
-    def solve(self, capped: Incentives, factor: float) -> Work[Solved | None]:
-        """The optimum under other constraints, and with the objective `shrunk` likewise."""
+    def solve(self, capped: Incentives, factor: float, tol: float) -> Work[Solved | None]:
+        """The optimum to a gap of `tol` under other constraints, with the objective `shrunk` likewise."""
 
     def value(self, weights: Floats) -> tuple[float, float]:
         """The objective, and the size against which its error counts."""
@@ -56,7 +57,7 @@ def by_caps(g: Incentives, goal: Goal) -> Search:
     for cap in _CAPS:
         factor = min(1.0, cap / sizes.max())
         capped = g.with_tables([shrunk(table, factor) for table in g.tables])
-        solved = yield from goal.solve(capped, factor)
+        solved = yield from goal.solve(capped, factor, _LEEWAY / cap)
         if solved is None:
             continue
         tiny, shrinkage = cap**-0.5, shrunk(sizes, factor) / sizes

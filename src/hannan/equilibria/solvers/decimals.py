@@ -20,7 +20,7 @@ from hannan.equilibria.solvers.incentives import Incentives
 from hannan.equilibria.spreads import ROUNDING
 
 FEW_CELLS, MOST_CELLS = 150, 10**4  # up to which it is quick, and worth a try
-_MOST_STEPS = 5000  # each takes a few hundredths of a second
+_MOST_STEPS = 600  # each takes a few hundredths of a second
 _TYPED_DIGITS = 11
 
 

@@ -12,7 +12,7 @@ from hannan.base.arrays import Bools, Floats
 from hannan.base.limits import require_memory
 from hannan.equilibria.search import Candidate, Search
 from hannan.equilibria.solvers.best_correlated import best_worth
-from hannan.equilibria.solvers.capped_incentives import CAPPED_TOL, Solved, by_caps
+from hannan.equilibria.solvers.capped_incentives import CAPPED_DOUBT, Solved, by_caps
 from hannan.equilibria.solvers.decimals import FEW_CELLS
 from hannan.equilibria.solvers.dominance import possible_cells
 from hannan.equilibria.solvers.incentive_path import BYTES_PER_ENTRY, path, violable
@@ -62,17 +62,16 @@ class _Entropy:
     def sizes(self) -> Floats:
         return np.ones(self._g.cells)
 
-    def solve(self, capped: Incentives, factor: float) -> Work[Solved | None]:
+    def solve(self, capped: Incentives, factor: float, tol: float) -> Work[Solved | None]:
         goal = _Entropy(capped, self._possible)
-        for found in goal.candidates(CAPPED_TOL, None):
+        for found in goal._along_path(None):
             yield None
-            if found is not None and found.error <= CAPPED_TOL:
+            if found is not None and found.estimate <= tol and found.doubt <= CAPPED_DOUBT:
                 return Solved(found.play.ravel(), goal._multipliers, _METHOD)
         return None
 
-    def candidates(self, tol: float, start: Floats | None) -> Search:
+    def _along_path(self, start: Floats | None) -> Search:
         g = self._g
-        near: deque[Candidate] = deque(maxlen=_MOST_KEPT)
         for step in path(g, self._possible, None, start):
             if step is None:
                 yield None
@@ -80,8 +79,13 @@ class _Entropy:
             limit, gap = self.bound(step.multipliers), g.gap(g.times(step.p))
             # Entropy above the limit comes of violations, however small they are.
             doubt = abs(self._shortfall(step.p))
-            found = Candidate(step.p.reshape(g.shape), _METHOD, gap, doubt, limit)
-            if gap <= (NEAR_ENOUGH if g.has_huge_gains else tol):
+            yield Candidate(step.p.reshape(g.shape), _METHOD, gap, doubt, limit)
+
+    def candidates(self, tol: float, start: Floats | None) -> Search:
+        g = self._g
+        near: deque[Candidate] = deque(maxlen=_MOST_KEPT)
+        for found in self._along_path(start):
+            if found is not None and found.estimate <= (NEAR_ENOUGH if g.has_huge_gains else tol):
                 near.append(found)
             yield found
 

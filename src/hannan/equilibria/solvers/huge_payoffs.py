@@ -7,6 +7,7 @@ much more rarely as the payoff is larger.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -70,8 +71,9 @@ def with_caps(game: Game, tol: float, nash: Callable[[Game, float], Search]) -> 
         if capped is None:
             continue
         for found in _sharpened(game, capped, tol, nash):
-            # What bounds an objective in the capped game proves nothing in the user's.
-            found = None if found is None else found._replace(limit=None)
+            if found is not None and found.limit is not None:
+                # What bounds the entropy in the capped game proves nothing in the user's.
+                found = found._replace(limit=math.log(game.cells))
             yield found
             if found is not None and found.error <= tol:
                 strategies = [rows[0] for rows in found.play.strategies]
