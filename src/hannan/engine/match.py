@@ -14,10 +14,10 @@ from hannan.engine import rows, workers
 from hannan.engine.conditions import USUAL, Conditions, change_words, extras_for
 from hannan.engine.history import History, marks_between
 from hannan.engine.layout import SCORES, RowLayout
-from hannan.engine.loop import Stopping
 from hannan.engine.plan import Plan
 from hannan.engine.recording import Recorded, recording
 from hannan.engine.round import Clock, Phase, Round
+from hannan.engine.stopping import Stopping
 from hannan.engine.workers import Progress
 from hannan.numerics.kernel import Callback, run
 from hannan.numerics.memory import WORD, aligned
@@ -228,9 +228,9 @@ class Match:
         phase, recorded = recording(round, self.runs, kept, every, bool(conditions.patience))
         return [phase], recorded
 
-    def _stopping(self, patience: int) -> Stopping:
+    def _stopping(self, patience: int) -> Stopping | None:
         if not patience:
-            return workers.NEVER
+            return None
         starts = self.layout.starts
         return Stopping(patience, change_words(self.round), starts["stable at"], starts["run"])
 

@@ -10,9 +10,11 @@ import numba
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
+from hannan.engine.crossing import Crossing
 from hannan.engine.layout import RowLayout
-from hannan.engine.loop import DONE, FAILED, STOP, Course, Crossing, Stopping, play_rows
+from hannan.engine.loop import DONE, FAILED, STOP, Course, play_rows
 from hannan.engine.round import PhaseList
+from hannan.engine.stopping import Stopping
 from hannan.numerics.memory import WIDTH, WORD, aligned
 
 Progress = Callable[[float], object]
@@ -22,10 +24,6 @@ _FIRST_CACHE_BYTES = 2**15
 _MOST_ROWS = 16  # in a block; more overlap no better in the processor
 _QUICK = 10**6  # words of memory times rounds, under which a thread costs more than it saves
 _TASKS_PER_THREAD = 8
-
-ALONG = Crossing(np.zeros(0, np.int64), np.zeros(0, np.int64), 0)
-_NO_ROOM = np.zeros(0)
-NEVER = Stopping(0, np.zeros(0, np.int64), 0, 0)
 
 
 class Work(NamedTuple):
@@ -37,16 +35,19 @@ class Work(NamedTuple):
     marks: Ints
 
 
-def crossing_between(kept: RowLayout, played: RowLayout) -> Crossing:
-    return Crossing(kept.carried, played.carried, played.width) if played.across else ALONG
+def crossing_between(kept: RowLayout, played: RowLayout) -> Crossing | None:
+    """None if runs are played as they are kept. Each thread gives it a room of its own."""
+    if not played.across:
+        return None
+    return Crossing(kept.carried, played.carried, played.width, room=np.zeros(0))
 
 
 def advance(
     work: Work,
     rows: Floats,
     tally: slice,
-    crossing: Crossing = ALONG,
-    stopping: Stopping = NEVER,
+    crossing: Crossing | None = None,
+    stopping: Stopping | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Floats:
@@ -62,8 +63,8 @@ def advance(
     tallies = np.empty((runs, len(marks), tally.stop - tally.start))
 
     def play(share: slice, status: Ints) -> None:
-        room = aligned(max(block, WIDTH) * crossing.width) if crossing.width else _NO_ROOM
-        play_rows(course, rows[share], tallies[share], crossing, stopping, room, status)
+        own = crossing._replace(room=aligned(block * crossing.width)) if crossing else None
+        play_rows(course, rows[share], tallies[share], own, stopping, status)
 
     if quick:
         statuses = np.zeros((1, 3), np.int64)
@@ -78,9 +79,9 @@ def advance(
     return tallies
 
 
-def _block(rows: Floats, crossing: Crossing, runs_per_thread: int) -> int:
+def _block(rows: Floats, crossing: Crossing | None, runs_per_thread: int) -> int:
     """Runs in one block overlap in the processor, so long as their rows fit its cache."""
-    if not crossing.width:
+    if crossing is None:
         return max(1, min(_MOST_ROWS, _CACHE_BYTES // rows.strides[0], runs_per_thread))
     fitting = _FIRST_CACHE_BYTES // (WORD * WIDTH * crossing.width)
     return WIDTH * max(1, min(_MOST_ROWS, fitting, -(-runs_per_thread // WIDTH)))

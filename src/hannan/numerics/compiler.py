@@ -1,11 +1,12 @@
 """How code is compiled: every Numba setting lives here.
 
-Two things rest on Numba's internals, and both only save time: the cache, and doing without its
-runtime. With a Numba that lacks either, Hannan goes on without it.
+Three things rest on Numba's internals, and all only save time: the cache, doing without its
+runtime, and optimizing helpers only once. With a Numba that lacks one, Hannan goes on without it.
 """
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import types
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from typing import NoReturn, Protocol, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from hannan.base.errors import InputError
@@ -47,15 +49,38 @@ def _runtime(wanted: bool) -> dict[str, object]:
 OPTIONS = {"error_model": "numpy", "fastmath": False, **_runtime(False)}
 
 
+class _HelperCompiler(Compiler):
+    """Leaves a helper's loops as they are written, for its caller to optimize.
+
+    Optimized alone, a loop is unrolled for long vectors, and stays so where its length is known.
+    """
+
+    def define_pipelines(self) -> list[object]:
+        with contextlib.suppress(AttributeError):  # a Numba with other internals optimizes it
+            library = self.state.targetctx.codegen().create_library(
+                self.state.func_id.func_qualname
+            )
+            library._optimize_final_module = lambda: None
+            self.state.library = library
+        return super().define_pipelines()
+
+
+HELPER_OPTIONS = {
+    **OPTIONS,
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _HelperCompiler,
+}
+
+
 def inline(function: Function) -> Function:
     """A helper that is compiled into its callers."""
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    return register_jitable(**HELPER_OPTIONS)(function)
 
 
 def view(function: Function) -> Function:
     """An inline helper that returns part of an array, which Numba allows only with its runtime."""
-    options = OPTIONS | _runtime(True)
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **options)(function)
+    return register_jitable(**HELPER_OPTIONS | _runtime(True))(function)
 
 
 def compiled(function: Function) -> Function:

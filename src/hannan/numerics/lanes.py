@@ -21,7 +21,7 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from hannan.base.arrays import Floats
-from hannan.numerics.compiler import OPTIONS, inline
+from hannan.numerics.compiler import HELPER_OPTIONS, inline
 from hannan.numerics.memory import (
     WIDTH,
     WORD,
@@ -60,9 +60,7 @@ def or_across(across: Function) -> Callable[[Function], Function]:
     """Like `inline`, but `across` stands in when the first argument lies across the lanes."""
 
     def register(along: Function) -> Function:
-        options = {**OPTIONS, "forceinline": True, "no_cfunc_wrapper": True}
-
-        @overload(along, jit_options=options, strict=False)
+        @overload(along, jit_options=HELPER_OPTIONS, strict=False)
         def choose(*args: types.Type) -> Function:
             return across if is_across(args[0]) else along
 

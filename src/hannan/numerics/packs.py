@@ -260,6 +260,17 @@ def count_at_most(_: Context, x: types.Type, limit: types.Type, among: types.Typ
 
 
 @intrinsic
+def first_at_least(_: Context, x: types.Type, limit: types.Type) -> Definition:
+    """The first place in a pack that holds at least `limit`; 8 if none does."""
+
+    def emit(code: Code, x: ir.Value, limit: ir.Value) -> ir.Value:
+        bits = code.bitcast(code.fcmp_ordered(">=", x, limit), ir.IntType(WIDTH))
+        return code.zext(code.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
+
+    return _operation(emit, x, limit, result=types.int64)
+
+
+@intrinsic
 def low_bits_as_exponent(_: Context, x: types.Type) -> Definition:
     """The floats whose exponent fields are the lowest bits of a pack."""
 

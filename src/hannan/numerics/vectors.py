@@ -14,6 +14,7 @@ from hannan.numerics.lanes import load, load_or, max_over, min_over, move, packs
 from hannan.numerics.memory import WIDTH, part, resized
 from hannan.numerics.packs import (
     Pack,
+    first_at_least,
     fused,
     if_below,
     larger,
@@ -137,8 +138,9 @@ def greatest(x: Floats) -> float:
 def favorite(x: Floats) -> int:
     """The index of the first greatest entry. Along the lanes only."""
     index, most = 0, greatest(x)
-    while x[index] < most:
-        index += 1
+    for i in range(padded(len(x)) - WIDTH, -1, -WIDTH):  # no branch, as none could be foreseen
+        place = first_at_least(load_or(x, i, -math.inf), most)
+        index = i + place if place < WIDTH else index
     return index
 
 

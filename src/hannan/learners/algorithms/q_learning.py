@@ -16,7 +16,8 @@ from hannan.learners.contract.program import Program, number
 from hannan.learners.contract.setting import Setting, Stakes
 from hannan.learners.contract.step import Step, kernel
 from hannan.numerics.compiler import inline
-from hannan.numerics.lanes import indices, packs, store
+from hannan.numerics.indexing import pick
+from hannan.numerics.lanes import indices, load, packs, store
 from hannan.numerics.memory import WORD, row_of
 from hannan.numerics.packs import fused, if_equal, larger, spread
 from hannan.numerics.vectors import exp, favorite, padded
@@ -54,17 +55,16 @@ def _next_situation(step: Step[QParams, QState], situation: int) -> int:
 @inline
 def _learn(step: Step[QParams, QState], situation: int, following: int) -> None:
     params, state, action = step.params, step.state, step.action
-    values, greedy = row_of(state.q, situation), int(state.policy[situation])
+    values = row_of(state.q, situation)
     payoff = params.high - params.span * step.loss[0]
-    future = row_of(state.q, following)[np.uint64(state.policy[following])]
-    best = values[np.uint64(greedy)]
-    value = values[action] + params.alpha * (payoff + params.discount * future - values[action])
-    values[action] = value
-    # Only a fall of the best value, or a rise of another to meet it, can change the policy.
-    if value < best if action == greedy else value >= best:
-        leader = favorite(values)
-        if leader != greedy:
-            state.policy[situation], state.changed_at[0] = leader, step.clock
+    future = pick(row_of(state.q, following), int(state.policy[following]))
+    old = pick(values, action)
+    new = old + params.alpha * (payoff + params.discount * future - old)
+    for i in packs(values):  # whole packs, as `favorite` would have to wait for a single number
+        store(values, i, if_equal(indices(values, i), action, new, load(values, i)))
+    greedy = favorite(values)
+    if greedy != state.policy[situation]:
+        state.policy[situation], state.changed_at[0] = greedy, step.clock
 
 
 @kernel
