@@ -23,7 +23,6 @@ from hannan.engine.snapshot import Snapshot, restore_snapshot, snapshot_of
 from hannan.games.stage import Stage
 from hannan.learners.contract.bounds import Seen
 from hannan.learners.contract.learner import Learner
-from hannan.numerics.kernel import run
 from hannan.regret import definitions
 
 _MOST_SWAPPED = 128  # actions, beyond which tracking every swap costs more than learning
@@ -197,8 +196,7 @@ class Agent(Printable, Savable):
             )
         if kind != "external" and not self.swap:
             raise InputError(f"this agent does not track {kind} regret: start it with swap=True")
-        totaling = self._match.round.totaling
-        run(totaling.kernel, totaling.jobs, self._match.memory)
+        self._match.update_tally()
         return float(self._match["regrets"][0, index])
 
     @property
@@ -216,6 +214,7 @@ class Agent(Printable, Savable):
     def snapshot(self) -> AgentSnapshot:
         """All that it has learned, as plain values and arrays by name. Saving uses it."""
         self._match.rounds = self.rounds
+        self._match.update_tally()
         return AgentSnapshot(
             match=snapshot_of(self._match),
             fractional=self._stepper.fractional,

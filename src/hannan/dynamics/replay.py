@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from hannan.adversaries import Adversary
 from hannan.base import inputs
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.dynamics.policies import checked_policies, mixed_policies, policy_losses
@@ -57,18 +57,18 @@ def replay(
         stage = losses.stage(streams.keys(seed, 1, 3)[0, 2])
         table = aligned(rounds, losses.actions)
         match = Match(solo_plan(learner, stage, SAMPLED, 1.0), 1, seed)
-        weights, choices = play_script(match, table, 0.0)
-        return Replay(learner, seed, bounds, table, weights, choices, weights, table)
+        weights = play_script(match, table, 0.0, draws=True)
+        return Replay(learner, seed, bounds, table, weights, weights, table)
     table = _own_table(losses, rounds, bounds)
     if policies is None:
-        weights, choices = _on_table(learner, table, bounds, seed)
-        return Replay(learner, seed, bounds, table, weights, choices, weights, table)
+        weights = _on_table(learner, table, bounds, seed)
+        return Replay(learner, seed, bounds, table, weights, weights, table)
     advice = checked_policies(policies, *table.shape)
     faced = aligned(*advice.shape[:2])
     np.clip(policy_losses(advice, table), *bounds, out=faced)
-    weights, choices = _on_table(learner, faced, bounds, seed)
+    weights = _on_table(learner, faced, bounds, seed)
     strategies = mixed_policies(advice, weights, table.shape[1])
-    return Replay(learner, seed, bounds, table, strategies, choices, weights, faced)
+    return Replay(learner, seed, bounds, table, strategies, weights, faced)
 
 
 def _own_table(losses: object, rounds: int | None, bounds: tuple[float, float]) -> Floats:
@@ -86,15 +86,14 @@ def _own_table(losses: object, rounds: int | None, bounds: tuple[float, float]) 
     return table
 
 
-def _on_table(
-    learner: Learner, table: Floats, bounds: tuple[float, float], seed: int
-) -> tuple[Floats, Ints]:
+def _on_table(learner: Learner, table: Floats, bounds: tuple[float, float], seed: int) -> Floats:
     (low, high), n = bounds, table.shape[1]
-    if n <= _MOST_REMEMBERED_ACTIONS and is_built_in(learner):
+    ours = is_built_in(learner)
+    if ours and n <= _MOST_REMEMBERED_ACTIONS:
         match = _remembered_match(learner, n, high - low).begun_anew(seed)
     else:
         match = _match(learner, n, high - low, seed)
-    return play_script(match, table, low)
+    return play_script(match, table, low, draws=learner.draws or not ours)
 
 
 def _match(learner: Learner, n: int, span: float, seed: int = 0) -> Match:

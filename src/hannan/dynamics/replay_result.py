@@ -16,6 +16,7 @@ from hannan.base.reports import Printable, Report, Table, counted, number
 from hannan.dynamics.policies import checked_policies, policy_losses
 from hannan.dynamics.solo import solo_bound
 from hannan.engine.history import marks_between
+from hannan.engine.script import draws_from
 from hannan.learners.contract.bounds import Guarantee, Seen
 from hannan.learners.contract.learner import Learner
 from hannan.learners.contract.schedule import Amount
@@ -35,7 +36,6 @@ class Replay(Printable):
     Attributes:
         losses: (T, N): each action's loss.
         strategies: (T, N): row t was played before row t of `losses` was seen.
-        choices: (T,): the action, or policy, that was drawn.
         weights: (T, M): the weight on each policy; without policies, the strategies.
     """
 
@@ -44,13 +44,19 @@ class Replay(Printable):
     bounds: tuple[float, float]
     losses: Floats
     strategies: Floats
-    choices: Ints
     weights: Floats
     _faced: Floats
 
     def __post_init__(self) -> None:
-        for array in self.losses, self.strategies, self.choices, self.weights:
+        for array in self.losses, self.strategies, self.weights:
             array.flags.writeable = False  # the regrets are computed from them
+
+    @cached_property
+    def choices(self) -> Ints:
+        """(T,): the action, or policy, that was drawn."""
+        drawn = draws_from(self.weights, self.seed)
+        drawn.flags.writeable = False
+        return drawn
 
     @property
     def loss(self) -> float:

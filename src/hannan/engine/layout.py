@@ -9,6 +9,7 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.limits import require_memory
+from hannan.engine.backlog import backlog_size
 from hannan.engine.plan import EXPECTED, GRADIENT, SAMPLED, Plan
 from hannan.learners.contract.layout import LearnerLayout
 from hannan.numerics.fields import Fields
@@ -61,6 +62,11 @@ class RowLayout:
         self.total_starts, self.deviation_starts = _starts(totals), _starts(deviations)
         self.teams = self._teams()
         product = plan.joint // stage.sizes[-1] if plan.feedback == EXPECTED else 0
+        expected = plan.feedback == EXPECTED
+        self.backlog_sizes = backlog_size(stage.sizes, self._pitches) * (
+            expected & (plan.deviation_rows > 1)
+        )
+        self.backlog_starts = _starts(self.backlog_sizes)
         sizes = {
             "actions": players,
             "draw keys": players,
@@ -76,7 +82,9 @@ class RowLayout:
             "record": stage.record,
             "squares": 0 if finite else vectors,
             "joint": plan.joint,
+            "joint backlog": backlog_size(product, stage.sizes[-1]),
             "deviations": deviations.sum(),
+            "backlogs": self.backlog_sizes.sum(),
             "favorites": players,
             "changed at": players,
             "stable at": 1,

@@ -131,6 +131,11 @@ class Match:
         for phase in self.round.opening:
             run(phase.kernel, phase.jobs, self.memory, t=0)
 
+    def update_tally(self) -> None:
+        """Do from Python what the loop does at each mark."""
+        for phase in self.round.at_marks.phases:
+            run(phase.kernel, phase.jobs, self.memory)
+
     def clear_scores(self) -> None:
         """Score only the rounds that are still to come."""
         for name in SCORES:
@@ -150,8 +155,7 @@ class Match:
         later = self.fork()
         for name in SCORES:
             later[name][:] -= earlier[name]
-        for phase in later.round.at_marks.phases:
-            run(phase.kernel, phase.jobs, later.memory)
+        later.update_tally()
         later.burn_in = earlier.rounds
         tallies = later.memory[: later.distinct, None, later.layout.tally].copy()
         later.history = History(np.array([later.rounds - later.burn_in]), tallies)

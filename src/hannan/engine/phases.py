@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from hannan.base.arrays import Floats
+from hannan.engine.backlog import add_product, settle
 from hannan.games.finite.lookup import product_without
 from hannan.games.stage import Turn, any_layout, rules, strategy_of
-from hannan.numerics.compiler import inline
+from hannan.numerics.compiler import inline, view
 from hannan.numerics.indexing import add_excess_to_row, count, pick
 from hannan.numerics.kernel import Body, Job, Kernel, job_type
 from hannan.numerics.lanes import ints_in, load, matrix_in, packs, store
-from hannan.numerics.memory import floats_at, part, row_of
+from hannan.numerics.memory import floats_at, part
 from hannan.numerics.packs import fused
 from hannan.numerics.streams import sample, uniform
 from hannan.numerics.sums import dot
 from hannan.numerics.vectors import add, add_excess, copy, favorite, padded, whole
 from hannan.regret.definitions import KINDS, summarize
 
-# One player's places in a row, but for `n`, `deviation_rows` (n or 1) and `bandit`.
+# One player's places in a row, but for `n`, `deviation_rows` (n or 1), `bandit` and sizes.
 # A payoff becomes the loss (high - payoff) * shrink.
 PLAYER = job_type(
     "n", "deviation_rows", "bandit", "strategy", "payoffs", "loss", "action", "key", "deviations",
     "totals", "earned", "regrets", "squares", "favorite", "changed_at",
+    "backlog", "backlog_size",
     reals=("high", "shrink"),
 )  # fmt: skip
 
@@ -59,14 +61,27 @@ def count_profile(turn: Turn) -> None:
     count(turn.record, cell)
 
 
+@view
+def _joint_parts(turn: Turn) -> tuple[Floats, Floats, int]:
+    """These kernels' record is the joint table, its padding and its backlog. Also the last size."""
+    cells = turn.ints[0]
+    backlog = part(turn.record, padded(cells), max(0, len(turn.record) - padded(cells)))
+    return part(turn.record, 0, cells), backlog, turn.sizes[len(turn.sizes) - 1]
+
+
 @rules
 def count_product(turn: Turn) -> None:
-    """Add the product of the strategies to the joint table, which is this kernel's record."""
+    """Add the product of the strategies to the joint table."""
+    joint, backlog, _ = _joint_parts(turn)
     last = len(turn.sizes) - 1
-    others, strategy = product_without(turn, last, turn.scratch), strategy_of(turn, last)
-    for i in range(len(others)):
-        if others[i]:
-            add(part(turn.record, i * len(strategy), len(strategy)), others[i], strategy)
+    others = product_without(turn, last, turn.scratch)
+    add_product(joint, others, strategy_of(turn, last), backlog, False)
+
+
+@rules
+def settle_joint(turn: Turn) -> None:
+    joint, backlog, n = _joint_parts(turn)
+    settle(joint, len(joint) // n, n, backlog, False)
 
 
 @inline
@@ -103,17 +118,22 @@ def score_sampled(player: Job, n: int, memory: Floats, t: int) -> None:
 def score_expected(player: Job, n: int, memory: Floats, t: int) -> None:
     payoffs = part(memory, player.payoffs, padded(n))
     strategy = part(memory, player.strategy, padded(n))
-    deviations = matrix_in(memory, player.deviations, player.deviation_rows, padded(n))
     earned = dot(strategy, payoffs)
     write_losses(player, memory, payoffs)
     add(part(memory, player.totals, padded(n)), 1.0, strategy)
     part(memory, player.earned, 1)[0] += earned
-    if len(deviations) < n:
-        add_excess(row_of(deviations, 0), 1.0, payoffs, earned)
-        return
-    for i in range(n):
-        if strategy[i]:
-            add_excess(row_of(deviations, i), strategy[i], payoffs, payoffs[i])
+    deviations = part(memory, player.deviations, player.deviation_rows * padded(n))
+    if player.deviation_rows < n:
+        add_excess(part(deviations, 0, padded(n)), 1.0, payoffs, earned)
+    else:
+        backlog = part(memory, player.backlog, player.backlog_size)
+        add_product(deviations, part(strategy, 0, n), payoffs, backlog, True)
+
+
+@for_each_player()
+def settle_deviations(player: Job, n: int, memory: Floats, t: int) -> None:
+    deviations = part(memory, player.deviations, player.deviation_rows * padded(n))
+    settle(deviations, n, padded(n), part(memory, player.backlog, player.backlog_size), True)
 
 
 @for_each_player()

@@ -94,7 +94,7 @@ class Round:
         listed += extras.answering
         if plan.joint:
             counting = phases.count_profile if plan.feedback == SAMPLED else phases.count_product
-            listed.append(Phase(counting, self._board("joint")))
+            listed.append(Phase(counting, self._joint_board))
         listed += [self.answering, *extras.scoring, self.scoring, *extras.learning]
         listed += self.learning if clock == Clock() else self._learning_by(clock)
         return PhaseList([*listed, *extras.end], self.layout.across)
@@ -109,7 +109,12 @@ class Round:
     @cached_property
     def at_marks(self) -> PhaseList:
         """What brings the tally up to date."""
-        return PhaseList([] if self.plan.feedback == GRADIENT else [self.totaling])
+        listed = []
+        if self.layout.fields.size("joint backlog"):
+            listed.append(Phase(phases.settle_joint, self._joint_board))
+        if self.layout.backlog_sizes.any():
+            listed.append(Phase(phases.settle_deviations, self.players))
+        return PhaseList(listed if self.plan.feedback == GRADIENT else [*listed, self.totaling])
 
     @property
     def drawing(self) -> Phase:
@@ -177,9 +182,21 @@ class Round:
         jobs["totals"] = starts["totals"] + layout.total_starts
         jobs["favorite"] = starts["favorites"] + numbers
         jobs["changed_at"] = starts["changed at"] + numbers
+        jobs["backlog"] = starts["backlogs"] + layout.backlog_starts
+        jobs["backlog_size"] = layout.backlog_sizes
         jobs["earned"] = starts["earned"] + numbers
         jobs["regrets"] = starts["regrets"] + len(KINDS) * numbers
         return jobs
+
+    @cached_property
+    def _joint_board(self) -> Jobs:
+        """The job of the kernels that count joint play, whose one int is the number of cells."""
+        board, fields = self._board("joint"), self.layout.fields
+        self._cells = np.array([self.plan.joint])
+        board["ints"], board["n_ints"] = address(self._cells), 1
+        if fields.size("joint backlog"):
+            board["n_record"] = fields.size("joint") + fields.size("joint backlog")
+        return board
 
     def _board(self, record: str) -> Jobs:
         """The job of a game's kernel, whose record is the named part of the row."""

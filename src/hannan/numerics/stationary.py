@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from hannan.base.arrays import Floats
 from hannan.numerics.compiler import inline
 from hannan.numerics.lanes import load, packs, store
-from hannan.numerics.memory import part, resized, row_of
-from hannan.numerics.packs import any_below, if_below, larger
+from hannan.numerics.memory import WIDTH, part, resized, row_of
+from hannan.numerics.packs import any_below, fused, if_below, larger
 from hannan.numerics.sums import total
 from hannan.numerics.vectors import add, fill, scale, whole
 
@@ -46,11 +48,27 @@ def _eliminate(rates: Floats, room: Floats) -> float:
         outflow = total(exits)
         rates[k, k] = outflow
         closed = larger(closed, if_below(0.0, outflow, 0.0, k))
-        divisor = if_below(0.0, outflow, outflow, 1.0)
-        # Whole packs are quicker to write, and the zero shares leave the rest unchanged.
-        shares = whole(room, k)
-        for j in packs(exits):
-            store(shares, j, load(exits, j) / divisor)
-        for i in range(k):
-            add(resized(row_of(rates, i), len(shares)), rates[i, k], shares)
+        _pass_on(rates, exits, if_below(0.0, outflow, outflow, 1.0), room)
     return closed
+
+
+@inline
+def _pass_on(rates: Floats, exits: Floats, outflow: float, room: Floats) -> None:
+    """Share each earlier state's rate into state k among k's exits.
+
+    Whole packs are quicker to write, and the zero shares leave the rest unchanged. The row that
+    the next step waits for comes first.
+    """
+    k = len(exits)
+    if len(rates) <= 2 * WIDTH:  # a pack of shares at a time stays in a register
+        for j in packs(exits):
+            shares = load(exits, j) / outflow
+            for i in range(k - 1, -1, -1):
+                line = whole(row_of(rates, i), len(rates))
+                store(line, j, fused(line[np.uint64(k)], shares, load(line, j)))
+        return
+    all_shares = whole(room, k)
+    for j in packs(exits):
+        store(all_shares, j, load(exits, j) / outflow)
+    for i in range(k - 1, -1, -1):
+        add(resized(row_of(rates, i), len(all_shares)), rates[i, k], all_shares)

@@ -23,7 +23,7 @@ from hannan.numerics.vectors import scale, whole
 def blum_mansour(step: Step[Floats, Floats]) -> None:
     n, rates = len(step.strategy), step.scratch
     for i in range(n):
-        scale(loss_of(step.base, i), step.strategy[i], step.loss)
+        scale(whole(loss_of(step.base, i), n), step.strategy[i], whole(step.loss, n))
     if not learn(step.base, step.round):
         raise RuntimeError
     for i in range(n):
