@@ -116,7 +116,9 @@ def test_imperfect_recall_reads_and_writes_but_is_not_solved(file, tmp_path):
     assert same_trees(hn.read_game(tmp_path / "again.efg"), tree)
     assert not tree.perfect_recall and "lacks perfect recall" in repr(tree)
     for verb in hn.solve, hn.play, hn.Tree.tabulate, lambda game: hn.check(game, [[[1, 0]]]):
-        with pytest.raises(hn.InputError, match="Driver forgets, at information set 1 .'junction'"):
+        with pytest.raises(
+            hn.InputError, match=r"Driver forgets, at information set 1 \('junction"
+        ):
             verb(tree)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,7 @@ from hannan.base.arrays import Floats, Ints
 from hannan.games.trees.form import SequenceForm
 from hannan.learners.contract.bank import Bank, bank_table
 from hannan.learners.contract.learner import Learner
-from hannan.learners.contract.program import Program
 from hannan.learners.contract.setting import Setting
-from hannan.numerics.kernel import Callback
 from hannan.numerics.memory import WIDTH, WORD, address
 
 
@@ -55,44 +54,16 @@ def groups_of(form: SequenceForm) -> list[Group]:
     return groups
 
 
-def programs_for(
-    form: SequenceForm, learners: Sequence[Learner], counterfactual: bool = True
-) -> list[Program]:
-    """A program for each group, from a learner for each player."""
-    groups = groups_of(form)
-    return [learners[k].prepared(Setting(n, counterfactual=counterfactual)) for k, n, _ in groups]
+@functools.lru_cache(maxsize=64)
+def _model_bank(learner: Learner, width: int) -> Bank:
+    return Bank(learner.prepared(Setting(width, counterfactual=True)), width, across=True)
 
 
 class SetBanks:
-    """The learners of one run.
+    """The learners of one run: a bank for each group."""
 
-    Args:
-        learners: One for each player.
-        programs: Theirs, one for each group.
-        drawn: Whether an action is drawn at each set, which its learner may see.
-        one_by_one: Whether sets learn one at a time, so that each needs a row of its own.
-    """
-
-    def __init__(
-        self,
-        form: SequenceForm,
-        learners: Sequence[Learner],
-        programs: Sequence[Program],
-        drawn: bool = False,
-        one_by_one: bool = False,
-    ) -> None:
-        self.form, self.groups, self.programs = form, groups_of(form), programs
-        self.banks = [
-            Bank(
-                program,
-                width,
-                len(choices),
-                across=not one_by_one,
-                bandit=learners[k].feedback == "bandit",
-                drawn=drawn,
-            )
-            for (k, width, choices), program in zip(self.groups, programs, strict=True)
-        ]
+    def __init__(self, form: SequenceForm, groups: Sequence[Group], banks: Sequence[Bank]) -> None:
+        self.form, self.groups, self.banks = form, groups, banks
         pitches = np.empty(len(form.widths), np.int64)
         for group, bank in zip(self.groups, self.banks, strict=True):
             pitches[group.choices] = WIDTH if bank.across else 1
@@ -110,12 +81,10 @@ class SetBanks:
 
     @staticmethod
     def for_all(form: SequenceForm, learner: Learner) -> SetBanks:
-        learners = [learner] * form.players
-        return SetBanks(form, learners, programs_for(form, learners))
-
-    @property
-    def calls_python(self) -> bool:
-        return any(isinstance(program.kernel, Callback) for program in self.programs)
+        """The same built-in learner everywhere. Small games spend longer on this than on play."""
+        groups = groups_of(form)
+        banks = [_model_bank(learner, n).resized(len(choices)) for _, n, choices in groups]
+        return SetBanks(form, groups, banks)
 
     def give_keys(self, keys: Ints) -> None:
         """Give each choice's learner the key of its own random stream."""

@@ -12,12 +12,15 @@ from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.engine.auction_rounds import Room, play_auctions
 from hannan.engine.counterfactual import board_of
-from hannan.engine.set_banks import SetBanks, programs_for
+from hannan.engine.set_banks import Group, SetBanks, groups_of
 from hannan.engine.tree_rounds import Manner, Tally, fill_strategies, play_rounds
 from hannan.games.trees.form import SequenceForm
+from hannan.learners.contract.bank import Bank
 from hannan.learners.contract.layout import restore
 from hannan.learners.contract.learner import Learner
 from hannan.learners.contract.program import Program
+from hannan.learners.contract.setting import Setting
+from hannan.numerics.kernel import Callback
 from hannan.numerics.streams import keys
 
 PAYOFF, REGRET, GAIN = range(3)  # the rows of a measurement
@@ -45,15 +48,20 @@ class SavedTable(TypedDict):
     banks: list[dict[str, Floats]]
 
 
+def _program(style: Style, group: Group) -> Program:
+    setting = Setting(group.width, counterfactual=not style.draws_values)
+    return style.learners[group.player].prepared(setting)
+
+
 class TreeTable:
     """The learners of one run, and its sums."""
 
     def __init__(self, style: Style, key: int, programs: Sequence[Program] | None = None) -> None:
         form = style.form
         self.style = style
-        if programs is None:
-            programs = programs_for(form, style.learners, counterfactual=not style.draws_values)
-        self.banks = SetBanks(form, style.learners, programs, style.sampled, style.draws_values)
+        groups = groups_of(form)
+        self.programs = programs or [_program(style, group) for group in groups]
+        self.banks = SetBanks(form, groups, list(map(self._bank, groups, self.programs)))
         self.board = board_of(form, self.banks.seats)
         actions = self.banks.addresses("action") if style.sampled else np.zeros(0, np.int64)
         self.manner = Manner(style.alternate, style.averaging, style.burn_in, key, actions)
@@ -61,6 +69,21 @@ class TreeTable:
         self.tally = Tally(*np.zeros((2, form.size)), *np.zeros((2, form.players)), visits)
         if style.sampled:
             self.banks.give_keys(keys(key % 2**64, 1, len(form.widths))[0])
+
+    def _bank(self, group: Group, program: Program) -> Bank:
+        style = self.style
+        return Bank(
+            program,
+            group.width,
+            len(group.choices),
+            across=not style.draws_values,  # sets that learn one by one need rows of their own
+            bandit=style.learners[group.player].feedback == "bandit",
+            drawn=style.sampled,
+        )
+
+    @property
+    def calls_python(self) -> bool:
+        return any(isinstance(program.kernel, Callback) for program in self.programs)
 
     def open(self) -> None:
         """Let learners that draw their first strategies do so."""
@@ -109,11 +132,11 @@ class TreeTable:
 
     def fork(self) -> TreeTable:
         # A learner that is a Python object keeps its state in its program.
-        twin = TreeTable(self.style, self.manner.key, copy.deepcopy(self.banks.programs))
+        twin = TreeTable(self.style, self.manner.key, copy.deepcopy(self.programs))
         twin.restore(self.snapshot())
         return twin
 
     def __reduce__(self) -> tuple[object, ...]:
-        return TreeTable, (self.style, self.manner.key, self.banks.programs), self.snapshot()
+        return TreeTable, (self.style, self.manner.key, self.programs), self.snapshot()
 
     __setstate__ = restore

@@ -28,7 +28,7 @@ def play_tables(
     work = style.form.work
     if style.draws_values:
         work = 10 * style.form.players * int(style.form.widths[0])
-    stride = 1 if tables[0].banks.calls_python else max(1, _WORK_AT_ONCE // work)
+    stride = 1 if tables[0].calls_python else max(1, _WORK_AT_ONCE // work)
     ends = (marks + style.burn_in).tolist()
     reached = np.full(len(tables), done)
     stop = threading.Event()
@@ -48,7 +48,7 @@ def play_tables(
         return rows
 
     tables[0].play(done, done)  # no rounds, so it only compiles: here, where Ctrl-C can interrupt
-    threads = 1 if tables[0].banks.calls_python else threads or numba.config.NUMBA_NUM_THREADS
+    threads = 1 if tables[0].calls_python else threads or numba.config.NUMBA_NUM_THREADS
     with ThreadPoolExecutor(min(threads, len(tables))) as pool:
         try:
             tasks = [pool.submit(play, index) for index in range(len(tables))]

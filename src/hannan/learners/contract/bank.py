@@ -6,6 +6,7 @@ code reaches one through `copies`; Python reaches its arrays by name.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,7 +49,17 @@ class Bank:
         if self.across:
             self._row = BankRow(program, n, True, bandit, drawn)
         self._per_row = WIDTH if self.across else 1
-        self._height = -(-count // self._per_row)
+        self._fill()
+
+    def resized(self, count: int) -> Bank:
+        """A new bank of the same program, which is quicker to make than the first."""
+        twin = copy.copy(self)
+        twin.count = count
+        twin._fill()
+        return twin
+
+    def _fill(self) -> None:
+        self._height = -(-self.count // self._per_row)
         require_room(float(self._height) * self._per_row * self._row.width)
         self.memory = aligned(self._height * self._per_row * self._row.width)
         self._by_copy(self.memory)[:] = self._row.first_row()
