@@ -28,6 +28,7 @@ nav:
       - convergence.md
       - markets.md
       - solving.md
+      - ranking.md
       - forecasts.md
       - files.md
       - studies.md

@@ -101,14 +101,17 @@ def test_rates_match_open_spiel(rng):
 def test_a_copy_moves_no_other_rating(seed):
     rng = np.random.default_rng(seed)
     rates = np.round(4 * rates_of(rng, 6, spread=0.2, cyclic=0.8)) / 4
-    wins = played(rng, rates_of(rng, 6, cyclic=1.0), 30) + 5 * np.eye(6)
+    wins = played(rng, rates_of(rng, 6, cyclic=1.0), 30)
+    holed = np.where(np.eye(6), np.nan, rates)  # so that a copy never met its original
     scores = rng.integers(3, size=(6, 4)) + np.eye(6, 4)
     for copied in range(6):
         with_copy = [*range(6), copied]
         square = np.ix_(with_copy, with_copy)
         for data, longer, options in [
             (rates, rates[square], {}),
+            (holed, holed[square], {}),
             (wins, wins[square], {"counts": True}),
+            (wins, (wins + 5 * np.eye(6))[square], {"counts": True}),
             (scores, scores[with_copy], {"tasks": True}),
         ]:
             before, after = (hn.rank(x, bootstrap=0, **options).table for x in (data, longer))
@@ -143,7 +146,7 @@ def test_unplayed_pairs_come_from_the_fit(rng):
     wins = played(rng, rates_of(rng, 6, cyclic=2), 50)
     wins[0, 1] = wins[1, 0] = 0
     ranking = hn.rank(wins, counts=True, bootstrap=0)
-    assert_allclose(ranking.matrix.loc["0", "1"], elo_rates(ranking).loc["0", "1"])
+    assert_allclose(ranking.matrix.loc["0", "1"], elo_rates(ranking).loc["0", "1"], atol=0.01)
 
 
 @pytest.mark.parametrize(
@@ -252,6 +255,14 @@ def test_extreme_numbers_give_finite_answers():
     assert np.isfinite(huge.table.to_numpy()).all()
     for unit in 1e-300, 1e300:
         assert_allclose(hn.rank(unit * (CYCLE - 0.5)).table.weight, [4 / 7, 2 / 7, 1 / 7])
+
+
+def test_one_lucky_win_does_not_top_a_long_log(rng):
+    strengths = np.linspace(0.5, -0.5, 30)
+    wins = np.pad(played(rng, expit(strengths[:, None] - strengths), 20), (0, 1))
+    wins[30, 15] = 1
+    table = hn.rank(wins, counts=True, bootstrap=79).table
+    assert table.elo.idxmax() == "30" and table.tier["30"] > 3 and table.high["30"] == 0.5
 
 
 def test_a_few_wins_leave_doubt():

@@ -31,6 +31,9 @@ def lines(text):
         (",Ash,Birch,Cedar,Total / Ash,-,6,4.5,10.5 / Birch,4,-,7,11 / Cedar,5.5,3,-,8.5", {}),
         ("Rank,,Ash,Birch,Cedar / 1,Ash,,6,4.5 / 2,Birch,4,,7 / 3,Cedar,5.5,3,", {}),
         (",Ash,Birch,Cedar,x / Ash,,6,4.5,1 / Birch,4,,7,2 / Cedar,5.5,3,,3", {"ignore": "x"}),
+        ("Birch,Cedar,deck,Ash / 6,4.5,Ash, / ,7,Birch,4 / 3,,Cedar,5.5", {}),
+        (",deck,Ash,Birch,Cedar / 0,Ash,5,6,4.5 / 1,Birch,4,5,7 / 2,Cedar,5.5,3,5", {}),
+        ("a,b,rate / Ash,Birch,.6 / ASH,Cedar,.45 / Birch,cedar.,.7", {"spellings": "merge"}),
         (",ASH,BIR,CED / Ash,—,6,4.5 / Birch,4,—,7 / Cedar,5.5,3,—", {}),
         (",1,2,3 / Ash,5,6,4.5 / Birch,4,5,7 / Cedar,5.5,3,5", {}),
         ("Ash,0.5,0.6,0.45 / Birch,0.4,0.5,0.7 / Cedar,0.55,0.3,0.5", {}),
@@ -144,7 +147,7 @@ BATTLES = "Ash,Birch,{} / Birch,Cedar,{} / Cedar,Ash,{} / Birch,Ash,{}"
         ("player1,player2,winner", ("1", "2", "draw", "2"), {}),
         ("player1,player2,result", ("1", "0", "0.5", "0"), {}),
         ("deck,opponent deck,result", ("W", "L", "D", "Loss"), {}),
-        ("HomeTeam,AwayTeam,FTR", ("H", "A", "D", "A"), {}),
+        ("hometeam,awayteam,ftr", ("H", "A", "D", "A"), {}),
         ("HomeTeam,AwayTeam,FTHG,FTAG", ("2,0", "0,1", "1,1", "3,4"), {}),
         ("home_team,away_team,away_score,home_score", ("0,2", "1,0", "1,1", "4,3"), {}),
         ("Team 1,Team 2,FT", ("2-0", "0\u20131", "1:1", "3 - 10"), {}),
@@ -175,6 +178,17 @@ def test_agents_may_be_named_as_sides_are(file):
     for text in by_name, by_side:
         assert hn.rank(file(lines(text))).agents == ("A", "B", "C")
     assert hn.rank(file(lines("Player 1,Player 2 / 0.5,0.2 / 0.8,0.5"))).agents[0] == "Player 2"
+
+
+def test_names_that_differ_in_case_can_be_kept_apart(file):
+    path = file(lines("model_a,model_b,winner / x,X,X"))
+    assert hn.rank(path, spellings="keep").agents == ("X", "x")
+
+
+def test_battles_that_both_sides_list_count_once(file):
+    path = file(lines("team,opponent,result / x,y,W / y,x,L / x,y,T / y,x,T"))
+    assert list(hn.rank(path).table.games) == [2, 2]
+    assert list(hn.rank(path, separate=True).table.games) == [4, 4]
 
 
 def test_fixtures_and_mirrors_are_left_out_and_counted(file):
@@ -210,7 +224,9 @@ def test_margins(file):
         ("model,math,code / x,90,1 / y,50,3 / z,10,2", {}),
         ("Rank,model,Average,math,code / 1,x,45,90%,1 / 2,y,26,50%,3 / 3,z,6,10%,2", {}),
         ("model,maker,math,code / x,p,90,1 / y,q,50,3 / z,r,10,2", {"ignore": ["maker"]}),
-        ("model,math,code / x,90,9 / y,50,7 / z,10,8", {"lower": "code"}),
+        ("id,math,code,Average / x,90,1,0 / y,50,3,1 / z,10,2,2", {}),
+        (",model,math,code / 4,x,90,1 / 7,y,50,3 / 9,z,10,2", {}),
+        ("model,math,code / x,90 ± 2,9 / y,50,7 / z,10,8", {"lower": "code"}),
         ("model,math,code,easy / x,90,1,5 / y,50,3,5 / z,10,2,5", {}),
         ("model,math,code,new / x,90,1,- / y,50,3,1 / z,10,2,2", {"missing": "skip"}),
         ("task,x,y,z / math,90,50,10 / code,1,3,2", {"tasks": "rows"}),
@@ -239,6 +255,9 @@ def test_a_missing_score_may_count_as_the_worst():
         ("model_a,model_b,winner / x,y,0 / x,y,1", {}, "line 2, column 3.*outcomes="),
         ("p1,p2,result / x,y,1 / x,y,2 / x,y,0", {}, "line 4, column 3.*outcomes="),
         ("model_a,model_b,winner / x,x,tie", {}, "at least two agents"),
+        ("model_a,model_b,winner / x,y,x / y,X,y", {}, "line 3, column 2: 'X' may be 'x'"),
+        ("model_a,model_b,winner / x,y,x / y,NaN,y", {}, "line 3, column 2: an agent's name is"),
+        (",x,y / x,,.6 / y,.4, / Average,.4,.6", {}, "line 4.*'Average' sums up the others"),
         ("model_a,model_b,winner", {}, "no results"),
         ("model_a,model_b,winner / x,y,x", {"out_of": 10}, "out_of does not apply"),
         ("model_a,model_b,winner / x,y,x", {"winner": "victor"}, "unknown column 'victor'"),

@@ -7,14 +7,13 @@ latter, an unbeaten agent or an unplayed pair would seem certain.
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.ranking.lotteries import maximal_lottery
 from hannan.ranking.shrinkage import Estimate, Record, Scatter, blended
-from hannan.ranking.strengths import PRIOR, fit_strengths, win_rates
+from hannan.ranking.strengths import PRIOR, fit_strengths, prior_for, win_rates
 
 _ROUGH = 0.03  # a last step of Newton's method that leaves far less error than the draws have
 
@@ -36,15 +35,6 @@ class Bootstrap:
         lottery = maximal_lottery(table.rows_of, np.argsort(-strengths))
         return 0.5 - lottery.weights @ table.rows_of(lottery.agents)
 
-    @cached_property
-    def _blur(self) -> float:
-        """The variance that chance alone would give the fitted strengths."""
-        pairs, _, _, games = self._estimate.record
-        rates = win_rates(pairs.differences(self._estimate.strengths))
-        variances = games * rates * (1 - rates)
-        information = pairs.totals(variances, variances) + PRIOR / 2
-        return self._estimate.scatter.noise * float(np.mean(1 / information))
-
     def _prior(self, rng: np.random.Generator) -> float:
         """The weak prior, or as often one that is as tight as the strengths' spread allows.
 
@@ -55,8 +45,8 @@ class Bootstrap:
             return PRIOR
         strengths = self._estimate.strengths
         spread = len(strengths) * float(strengths.var()) / rng.chisquare(len(strengths) - 1)
-        variance = max(spread - self._blur, self._blur / 10, 1e-12)
-        return max(2 / variance, PRIOR)
+        blur = float(self._estimate.blurs.mean())
+        return prior_for(max(spread - blur, blur / 10, 1e-12))
 
 
 def _reweighted(record: Record, rng: np.random.Generator) -> Record:

@@ -26,6 +26,7 @@ def rank(
     data: object,
     *,
     sides: Sequence[str] | None = None,
+    spellings: str | None = None,
     winner: str | None = None,
     outcomes: Sequence[object] | None = None,
     scores: Sequence[str] | str | bool | None = None,
@@ -55,6 +56,7 @@ def rank(
         data: A file, a frame or an array: a log of battles, a list of pairs, a matrix of each
             row's results against each column, or agents' scores by task.
         sides: The two columns that name the agents in a log or a list.
+        spellings: Whether to "merge" names such as Ash and ASH in those, or "keep" them apart.
         winner: The column that says who won: by name, by side, as a tie, or as 1, 0 or 0.5.
         outcomes: What that column says when the first side wins, when the second does, and
             then any words for a tie.
@@ -85,6 +87,7 @@ def rank(
     inputs.watcher(progress)
     meaning = Meaning(
         sides=names_in("sides", sides, 2, 2),
+        spellings=spellings,
         winner=winner,
         outcomes=names_in("outcomes", outcomes, 2),
         scores=scores if isinstance(scores, bool) else names_in("scores", scores, 1, 2),

@@ -228,10 +228,12 @@ class Ranking(Printable):
         pull = self._groups[0].standings.pull
         if pull is not None and len(self._groups) == 1:
             if math.isinf(pull):
-                sentences.append("The Elo fit explains every pair's record, so its rates are used.")
+                sentences.append("One scale of strength explains every pair's record.")
             else:
                 worth = number(pull, 2) if pull < 100 else f"{pull:,.0f}"
-                sentences.append(f"The Elo fit counts as {worth} games beside each pair's own.")
+                sentences.append(
+                    f"A Bradley-Terry fit counts as {worth} games beside each pair's own."
+                )
         return " ".join(sentences)
 
     def _about_cycles(self) -> str:

@@ -7,17 +7,18 @@ Then two games of one pair are correlated, and the scatter is estimated from tha
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.ranking.pairs import Pairs
-from hannan.ranking.strengths import advantages_of, fit_strengths, win_rates
+from hannan.ranking.strengths import PRIOR, advantages_of, fit_strengths, prior_for, win_rates
 
 _LEAST_PULL = 0.5  # games that the fit is always worth, so that no estimate is 0 or 1
 _REWEIGHTINGS = 3
-_LEVEL = 1e-9  # a smaller advantage is what is left of fitting two equal agents
+_WIDE_AGENTS = 1  # imagined, as spread out as the weak prior, so that a small field stays near it
 
 
 class Record(NamedTuple):
@@ -83,7 +84,12 @@ def blended(fitted: Floats, wins: Floats, games: Floats, pull: float) -> Floats:
 
 
 class Estimate:
-    """The win rates that a record suggests."""
+    """The win rates that a record suggests.
+
+    Attributes:
+        strengths: Those of the plain fit, under the weak prior.
+        pull: How many games the fit is worth beside each pair's own.
+    """
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -91,11 +97,27 @@ class Estimate:
         self.scatter = scatter_of(record, self.strengths)
         self.pull = self.scatter.pull(self.scatter.size)
 
+    @cached_property
+    def blurs(self) -> Floats:
+        """The variance that chance gives each of the `strengths`."""
+        pairs, _, _, games = self.record
+        rates = win_rates(pairs.differences(self.strengths))
+        variances = games * rates * (1 - rates)
+        return self.scatter.noise / (pairs.totals(variances, variances) + PRIOR / 2)
+
     def advantages(self) -> Floats:
         """(n, n): the win rates less a half."""
         pairs, wins, _, games = self.record
-        advantages = advantages_of(self.strengths)
+        prior = self._field_prior()
+        strengths = fit_strengths(pairs, wins, games, (prior, prior), self.strengths)
+        advantages = advantages_of(strengths)
         if math.isfinite(self.pull):
             pairs.fill(advantages, blended(pairs.of(advantages), wins, games, self.pull))
-        advantages[np.abs(advantages) < _LEVEL] = 0.0
         return advantages
+
+    def _field_prior(self) -> float:
+        """A prior as tight as the field is close, so that one lucky win does not top a long log."""
+        trust = 1 / (1 + self.blurs) ** 2
+        spread = max(float(trust @ (self.strengths**2 - self.blurs)), 0.0)
+        variance = (spread + _WIDE_AGENTS * 2 / PRIOR) / (trust.sum() + _WIDE_AGENTS)
+        return prior_for(variance / max(self.scatter.noise, 1e-9))

@@ -25,6 +25,7 @@ from hannan.ranking.shrinkage import Estimate, Record
 from hannan.ranking.strengths import advantages_of, elo_of, fit_strengths
 
 _EXACT_GAMES = 1000.0  # that a rate without a count stands for, so that the prior barely moves it
+_LEVEL = 1e-9  # a smaller advantage is what is left of fitting two equal agents
 
 Tick = Callable[[int], None]  # is told how many more agents have been placed
 
@@ -61,9 +62,12 @@ def _placed(lotteries: Iterable[Lottery], copies: Copies, tick: Tick) -> tuple[I
     return tiers[copies.source], copies.shared(weights)
 
 
-def _head_to_head(advantages: Floats, even: float, strengths: Floats, tick: Tick) -> Standings:
-    """`even` is the payoff at which neither agent has an advantage."""
-    scaled = advantages / (np.abs(advantages).max() or 1.0)
+def _head_to_head(
+    advantages: Floats, strengths: Floats, tick: Tick, even: float = 0.5, unit: float = 1.0
+) -> Standings:
+    """`even` is the payoff at which neither agent has an advantage, and `unit` a large one."""
+    advantages[np.abs(advantages) < _LEVEL * unit] = 0.0
+    scaled = advantages / unit
     copies = copies_in(scaled)
     if len(copies.originals) < len(scaled):
         scaled = scaled[np.ix_(copies.originals, copies.originals)]
@@ -82,7 +86,7 @@ def from_games(results: Results, tick: Tick) -> Standings:
         # A copy's games would count twice in the fit, and so move every other rate.
         originals = Estimate(_record_of(results.among(copies.originals)))
         advantages = originals.advantages()[np.ix_(copies.source, copies.source)]
-    standings = _head_to_head(advantages, 0.5, estimate.strengths, tick)
+    standings = _head_to_head(advantages, estimate.strengths, tick)
     standings.cycle = strongest_cycle(advantages, clear_leads(estimate))
     standings.pull = estimate.pull
     standings.draw = Bootstrap(estimate).ratings
@@ -97,12 +101,14 @@ def _record_of(results: Results) -> Record:
 
 
 def _copies_in_games(results: Results) -> Copies | None:
-    """The agents with the same games and rates as another, if every pair has met."""
+    """The agents with the same games and rates as another, if all other pairs have met."""
     assert results.games is not None
-    if np.isnan(results.payoffs).any():
+    unplayed = np.isnan(results.payoffs)
+    alike = copies_in(np.where(unplayed, 0.5, results.payoffs)).source
+    are_unlike = alike[:, None] != alike
+    if (unplayed & are_unlike).any():
         return None
-    alike = copies_in(results.payoffs).source
-    games_with_others = np.where(alike[:, None] == alike, 0.0, results.games)
+    games_with_others = np.where(are_unlike, results.games, 0.0)
     copies = copies_in(np.column_stack([alike, games_with_others]))
     return copies if len(copies.originals) < len(alike) else None
 
@@ -113,7 +119,7 @@ def from_rates(results: Results, tick: Tick) -> Standings:
     strengths = fit_strengths(pairs, _EXACT_GAMES * rates, np.full(len(rates), _EXACT_GAMES))
     advantages = advantages_of(strengths)
     pairs.fill(advantages, rates - 0.5)
-    standings = _head_to_head(advantages, 0.5, strengths, tick)
+    standings = _head_to_head(advantages, strengths, tick)
     standings.cycle = strongest_cycle(advantages, results.payoffs > 0.5)
     return standings
 
@@ -128,7 +134,7 @@ def from_margins(results: Results, tick: Tick) -> Standings:
     advantages = unit * (levels[:, None] - levels)
     pairs.fill(advantages, margins)
     strengths = fit_strengths(pairs, (1 + np.sign(margins)) / 2, once)
-    standings = _head_to_head(advantages, 0.0, strengths, tick)
+    standings = _head_to_head(advantages, strengths, tick, 0.0, unit)
     standings.cycle = strongest_cycle(advantages, results.payoffs > 0)
     return standings
 

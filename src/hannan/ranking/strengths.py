@@ -30,6 +30,11 @@ def advantages_of(strengths: Floats) -> Floats:
     return advantages
 
 
+def prior_for(variance: float) -> float:
+    """The wins, and as many losses, that make strengths vary this much; at least the weak prior."""
+    return max(2 / variance, PRIOR)
+
+
 def elo_of(strengths: Floats) -> Floats:
     return _ELO_MEAN + _ELO_SCALE * (strengths - strengths.mean())
 

@@ -13,7 +13,7 @@ from hannan.cli.reading import add_labels, add_reading, reading_of
 
 _AS_GIVEN = (
     *("sides", "winner", "outcomes", "record", "rate", "out_of", "counts", "margins", "separate"),
-    *("tasks", "lower", "missing", "ignore", "labels", "bootstrap", "seed"),
+    *("tasks", "lower", "missing", "ignore", "labels", "spellings", "bootstrap", "seed"),
 )
 
 
@@ -28,6 +28,7 @@ def add_options(command: ArgumentParser) -> None:
 
     add = command.add_argument_group("a list of battles or pairs").add_argument
     add("--sides", nargs=2, metavar=("FIRST", "SECOND"), help="the columns that name the agents")
+    add("--spellings", choices=["merge", "keep"], help="of names such as Ash and ASH")
     add("--winner", metavar="COLUMN", help="who won: an agent, a side, or a tie")
     add("--outcomes", nargs="+", metavar="WORD", help="its words for first, second and a tie")
     add("--scores", nargs="*", metavar="COLUMN", help="the sides' scores; alone, a matrix of them")

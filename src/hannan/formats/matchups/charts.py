@@ -13,14 +13,12 @@ from hannan.base.errors import InputError, brief
 from hannan.formats.matchups.directions import Grid, from_numbers, from_records
 from hannan.formats.matchups.meaning import Meaning
 from hannan.formats.matchups.results import MOST_GAMES, Results, from_tallies, require_agents
-from hannan.formats.matchups.sheets import Sheet, numbered, require_distinct
+from hannan.formats.matchups.sheets import Sheet, numbered, require_distinct, require_no_summary
 from hannan.formats.numbers import counts_from
 
 _LAYOUT = ("labels", "ignore")  # the options that every matrix takes
-_OTHER_LAYOUTS = (
-    "for scores by task give tasks=True (--tasks), and for a list of battles or pairs give "
-    "sides= (--sides)"
-)
+_AS_LIST = "for a list of battles or pairs give sides= (--sides)"
+_OTHER_LAYOUTS = f"for scores by task give tasks=True (--tasks), and {_AS_LIST}"
 
 
 class Chart:
@@ -51,7 +49,7 @@ def _aligned(sheet: Sheet, from_counts: bool) -> tuple[Sequence[str], Ints]:
     height, width = sheet.values.shape
     rows, columns = sheet.rows, sheet.columns
     if rows is not None:
-        require_distinct(rows, "row", lambda i: sheet.place(i, 0))
+        require_distinct(rows, "row", lambda i: sheet.place(i, 0), _AS_LIST)
     if columns is not None:
         require_distinct(columns, "column", lambda j: sheet.place(0, j))
     if rows is None and columns is not None and set(columns) == set(numbered(height)):
@@ -72,6 +70,8 @@ def _aligned(sheet: Sheet, from_counts: bool) -> tuple[Sequence[str], Ints]:
             f"the column {brief(strangers[0])} is not among the rows: mend its name, or leave it "
             f"out with ignore= (--ignore); {_OTHER_LAYOUTS}"
         )
+    unmatched = set(rows).difference(columns)
+    require_no_summary([x if x in unmatched else "" for x in rows], lambda i: sheet.place(i, 0))
     places |= {name: height + k for k, name in enumerate(strangers)}
     return list(places), np.array([places[name] for name in columns])
 

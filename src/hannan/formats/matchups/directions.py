@@ -13,7 +13,7 @@ import numpy as np
 from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.inputs import first
-from hannan.base.reports import number
+from hannan.base.reports import counted, number
 from hannan.formats.matchups.meaning import Meaning
 from hannan.formats.matchups.results import MOST_GAMES, Results, from_tallies
 
@@ -83,9 +83,17 @@ def from_numbers(
     reading = f"win rates out of {scale:g}"
     if games is None:
         payoffs = 0.5 + _both_ways(rates - 0.5)
-        return Results("rates", grid.agents, payoffs).read_as(reading)
+        return Results("rates", grid.agents, payoffs).read_as(reading).noted(_about_even(payoffs))
     wins, losses = np.nan_to_num(rates * games), np.nan_to_num((1 - rates) * games)
     return _merged(grid, wins, losses, np.zeros_like(wins), meaning.separate).read_as(reading)
+
+
+def _about_even(rates: Floats) -> str:
+    """Tools that need a full matrix have taught people to fill unplayed pairs with a half."""
+    even = (np.count_nonzero(rates == 0.5) - len(rates)) // 2
+    if not even:
+        return ""
+    return f"Exactly even: {counted(int(even), 'pair')}. Leave blank any that never met."
 
 
 def from_records(grid: Grid, wins: Floats, losses: Floats, ties: Floats, separate: bool) -> Results:

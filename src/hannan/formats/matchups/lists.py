@@ -18,12 +18,14 @@ from hannan.formats.matchups.results import (
     MOST_GAMES,
     Results,
     from_tallies,
-    require_agents,
     some_of,
 )
 from hannan.formats.matchups.roles import Header
-from hannan.formats.matchups.winners import Sides, shares_by_scores, shares_by_winner
+from hannan.formats.matchups.sides import read_sides
+from hannan.formats.matchups.winners import shares_by_scores, shares_by_winner
 from hannan.formats.numbers import is_missing
+
+_OPTIONS = ("sides", "spellings", "games")  # that every list takes
 
 
 def read_list(header: Header, meaning: Meaning) -> Results:
@@ -42,20 +44,8 @@ class _Rows:
         self.table = header.table
         self.meaning = meaning
         self.roles = header.roles(meaning)
-        self.sides = self._sides()
+        self.sides = read_sides(self.table, self.roles.sides, meaning.spellings)
         self.used = {*self.roles.sides, *self.roles.result, self.roles.games}
-
-    def _sides(self) -> Sides:
-        places: dict[str, int] = {}
-        codes = []
-        for j in self.roles.sides:
-            names = self.table.labels(j)
-            if "" in names.distinct:
-                raise self.table.error(names.first_row(""), j, "an agent's name is missing")
-            own = np.array([places.setdefault(name, len(places)) for name in names.distinct])
-            codes.append(own[names.codes])
-        require_agents(len(places))
-        return Sides(list(places), *codes)
 
     def summed(self, amounts: Floats) -> Floats:
         """(agents, agents): the total of the rows' amounts for each ordered pair."""
@@ -100,7 +90,7 @@ class _Rows:
 def _battles(rows: _Rows) -> Results:
     roles, sides = rows.roles, rows.sides
     options = ("winner", "outcomes") if roles.told_by == "winner" else ("scores",)
-    rows.meaning.require_only("a log of battles", "sides", "games", *options)
+    rows.meaning.require_only("a log of battles", *_OPTIONS, "separate", *options)
     if roles.told_by == "winner":
         words = rows.meaning.outcomes
         shares = shares_by_winner(rows.header, roles.sides, roles.result[0], sides, words)
@@ -114,9 +104,14 @@ def _battles(rows: _Rows) -> Results:
     cells = (sides.first * agents + sides.second) * 4 + outcomes
     tallies = np.bincount(cells, rows.games(), 4 * agents**2).astype(float).reshape(agents, -1, 4)
     lost, tied, won = tallies[..., 0], tallies[..., 1], tallies[..., 2]
-    results = from_tallies(sides.agents, won + lost.T, tied + tied.T)
-    battles = counted(round(results.games_played().sum() / 2), "battle")
     notes = []
+    mirrored = (won == lost.T).all() and (tied == tied.T).all()
+    if mirrored and rows.header.is_from_one_side(roles.sides) and not rows.meaning.separate:
+        notes.append("Each battle is listed from both sides, and counts once.")
+        results = from_tallies(sides.agents, won, tied)
+    else:
+        results = from_tallies(sides.agents, won + lost.T, tied + tied.T)
+    battles = counted(round(results.games_played().sum() / 2), "battle")
     if unplayed := len(played) - int(np.count_nonzero(played)):
         notes.append(f"Left out: {counted(unplayed, 'row')} without scores.")
     if mirrors := int(np.count_nonzero(sides.first == sides.second)):
@@ -125,7 +120,7 @@ def _battles(rows: _Rows) -> Results:
 
 
 def _records(rows: _Rows) -> Results:
-    rows.meaning.require_only("a list of records", "sides", "record", "games", "separate")
+    rows.meaning.require_only("a list of records", *_OPTIONS, "record", "separate")
     wins, losses, ties = _tallies(rows)
     games = rows.games()
     if games is not None:
@@ -166,7 +161,7 @@ def _tallies(rows: _Rows) -> Floats:
 
 def _rates(rows: _Rows) -> Results:
     meaning, table = rows.meaning, rows.table
-    allowed = "sides", "rate", "games", "out_of", "margins", "separate"
+    allowed = *_OPTIONS, "rate", "out_of", "margins", "separate"
     meaning.require_only("a list of rates", *allowed)
     if rows.roles.told_by == "margin":
         meaning = replace(meaning, margins=True)

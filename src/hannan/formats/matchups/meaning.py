@@ -17,6 +17,7 @@ class Meaning:
     """The options of `rank` that describe its data. One that is not given keeps its default."""
 
     sides: Names = ()
+    spellings: str | None = None
     winner: str | None = None
     outcomes: Names = ()
     scores: Names | bool = ()

@@ -15,16 +15,15 @@ from hannan.formats.frames import is_frame
 from hannan.formats.matchups.charts import read_chart
 from hannan.formats.matchups.lists import read_list
 from hannan.formats.matchups.meaning import Meaning
-from hannan.formats.matchups.records import is_entry
+from hannan.formats.matchups.records import is_word
 from hannan.formats.matchups.results import Results
 from hannan.formats.matchups.roles import Header
 from hannan.formats.matchups.sheets import Sheet, sheet_of_array, sheet_of_table
 from hannan.formats.matchups.tasks import read_tasks, task_sheet
-from hannan.formats.numbers import is_missing
 from hannan.formats.sources import Reading, opened, require_only
 from hannan.formats.table import Table
 
-_FOR_LISTS = {"sides", "winner", "outcomes", "record", "rate"}
+_FOR_LISTS = {"sides", "spellings", "winner", "outcomes", "record", "rate"}
 _FOR_MATRICES = {"counts", "tasks", "labels", "ignore"}
 _FIRST = 20  # rows and columns, which show a table's layout
 
@@ -88,13 +87,15 @@ def _is_list(header: Header, meaning: Meaning) -> bool:
     if not len(table):
         return bool(header.possible_sides())
     for sides in header.possible_sides():
-        if header.result(sides) or all(_is_word(table.columns[j].text(0)) for j in sides):
+        if header.result(sides) or all(is_word(table.columns[j].text(0)) for j in sides):
             return True
     # A chart has words only in its first column and on its diagonal.
     top = range(min(len(table), _FIRST))
-    words = [sum(map(_is_word, map(cells.text, top))) for cells in table.columns[:_FIRST]]
+    words = [sum(map(is_word, map(cells.text, top))) for cells in table.columns[:_FIRST]]
     return len(table) > table.width and sum(count > 1 for count in words) > 1
 
 
-def _is_word(cell: str) -> bool:
-    return not (is_entry(cell) or is_missing(cell))
+def holds_matchups(table: Table) -> bool:
+    """Whether a table that is no game has the look of a list of battles, or of a chart."""
+    is_chart = set(table.names[1:]) == set(table.labels(0).distinct)
+    return is_chart or bool(Header(table).possible_sides())

@@ -6,7 +6,7 @@ import math
 import re
 from typing import NamedTuple
 
-from hannan.formats.numbers import any_number, number
+from hannan.formats.numbers import any_number, is_missing, number
 
 _COUNT = r"(\d{1,15}(?:[.,]\d{1,15})?|\d{0,15}½|1/2)"
 _DASH = r" ?[-:\u2013\u2014\u2212] ?"
@@ -27,8 +27,8 @@ class Entry(NamedTuple):
 
 
 def entry_in(cell: str, decimal: str = ".") -> Entry | None:
-    """A number, a record, or a rate with its games, such as `55% (120)`; or else None."""
-    value = number(cell, decimal)
+    """A number without its ±, a record, or a rate with its games, as in `55% (120)`."""
+    value = number(cell.partition("±")[0].strip(), decimal)
     if value is not None:
         return Entry(value) if math.isfinite(value) else None
     if record := record_in(cell):
@@ -49,6 +49,10 @@ def entry_in(cell: str, decimal: str = ".") -> Entry | None:
 
 def is_entry(cell: str) -> bool:
     return bool(entry_in(cell) or entry_in(cell, ","))
+
+
+def is_word(cell: str) -> bool:
+    return not (is_missing(cell) or is_entry(cell))
 
 
 def record_in(cell: str) -> Entry | None:

@@ -13,7 +13,7 @@ from hannan.formats.matchups.records import is_entry, record_in
 from hannan.formats.matchups.results import some_of
 from hannan.formats.table import Table
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+|%")
+_WORD = re.compile(r"(?i:home|away)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+|%")
 _OPPOSITES = {
     **{"a": ("b",), "0": ("1",), "1": ("2",), "one": ("two",), "x": ("y",), "i": ("j",)},
     **{"left": ("right",), "first": ("second",), "row": ("column", "col")},
@@ -165,6 +165,10 @@ class Header:
         if margins := self.named("margin"):
             return "margin", [self._only(margins, "rate")]
         return None
+
+    def is_from_one_side(self, sides: Sequence[int]) -> bool:
+        """Whether the second side is called the opponent, as when each agent lists her games."""
+        return bool(_RIVAL.fullmatch(self.phrases[sides[1]]))
 
     def marks(self, sides: Sequence[int]) -> list[set[str]]:
         """For each side, the words that set its column's name apart from the other's."""

@@ -15,13 +15,13 @@ from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.formats.margins import LABELS, Margins, margins_of
 from hannan.formats.matchups.meaning import Meaning
-from hannan.formats.matchups.records import Entry, entry_in, is_entry
+from hannan.formats.matchups.records import Entry, entry_in, is_entry, is_word
 from hannan.formats.matchups.results import some_of
 from hannan.formats.numbers import is_missing
 from hannan.formats.table import Table
 
 _SUMMARY = re.compile(
-    r"(?i)\W*(total|sum|average|avg|mean|overall|rank|tier)( (score|win ?rate|games))?\W*|#"
+    r"(?i)\W*(total|sum|average|avg|mean|overall|rank|tier|id)( (score|win ?rate|games))?\W*|#"
 )
 
 
@@ -63,15 +63,23 @@ def without_ignored(table: Table, meaning: Meaning) -> tuple[Table, str]:
     summaries = [j for j, name in enumerate(table.names) if _SUMMARY.fullmatch(name)]
     if summaries and table.width > 3:
         agents = table.labels(0).distinct  # one of whom may be called Average
-        ignored.update(j for j in summaries if table.names[j] not in agents)
+        ignored.update(j for j in summaries if _sums_up(table, j, agents))
     if not ignored:
         return table, ""
     note = f"Not used: {some_of([table.names[j] for j in sorted(ignored)])}."
     return table.select([j for j in range(table.width) if j not in ignored]), note
 
 
+def _sums_up(table: Table, j: int, agents: Sequence[str]) -> bool:
+    """A first column that is headed ID or Rank may be all that names the rows."""
+    names_rows = j == 0 and not (len(table) and is_word(table.columns[1].text(len(table) - 1)))
+    return table.names[j] not in agents and not names_rows
+
+
 def sheet_of_table(table: Table, meaning: Meaning) -> Sheet:
     table, note = without_ignored(table, meaning)
+    if meaning.labels is None:
+        table = _with_names_first(table)
     margins = _margins(table, meaning)
     body = margins.body(table)
     if not len(body):
@@ -99,6 +107,27 @@ def sheet_of_table(table: Table, meaning: Meaning) -> Sheet:
     return Sheet(_normal(rows), _normal(columns), values, body.place, details, words, note)
 
 
+def _with_names_first(table: Table) -> Table:
+    """The one column of names may stand anywhere, as after the row numbers that pandas writes."""
+    if len(table) < 2:
+        return table
+    worded = [
+        j for j, cells in enumerate(table.columns) if all(is_word(cells.text(i)) for i in (0, 1))
+    ]
+    if len(worded) != 1 or worded == [0]:
+        return table
+    others = [j for j in range(table.width) if j != worded[0]]
+    if not table.header[0] and all(map(str.isdecimal, table.columns[0].texts())):
+        others.remove(0)
+    return table.select([*worded, *others])
+
+
+def require_no_summary(rows: Sequence[str], place: Callable[[int], str]) -> None:
+    for i, label in enumerate(rows):
+        if _SUMMARY.fullmatch(label):
+            raise InputError(f"{place(i)}: the row {brief(label)} sums up the others: remove it")
+
+
 def _normal(labels: Sequence[str] | None) -> list[str] | None:
     return None if labels is None else [unicodedata.normalize("NFC", x) for x in labels]
 
@@ -110,7 +139,7 @@ def _margins(table: Table, meaning: Meaning) -> Margins:
         has_corner = not is_entry(table.header[0])
         if has_corner and len(set(top)) == len(top) > 1 and set(top) == set(left):
             return LABELS["both"]
-        is_bare = all(is_entry(cell) or is_missing(cell) for cell in [*top, *left])
+        is_bare = not any(map(is_word, [*top, *left]))
         is_square = len(table) + 1 == table.width and not table.is_frame
         if has_corner and is_bare and is_square and not meaning.tasks:
             return LABELS["none"]
@@ -119,13 +148,15 @@ def _margins(table: Table, meaning: Meaning) -> Margins:
     return margins_of(table, meaning.labels, is_entry)
 
 
-def require_distinct(labels: Sequence[str], what: str, place: Callable[[int], str]) -> None:
+def require_distinct(
+    labels: Sequence[str], what: str, place: Callable[[int], str], cure: str = "mend one"
+) -> None:
     seen: set[str] = set()
     for i, label in enumerate(labels):
         if not label:
             raise InputError(f"{place(i)}: this {what} has no name")
         if label in seen:
-            raise InputError(f"{place(i)}: two {what}s are named {brief(label)}")
+            raise InputError(f"{place(i)}: two {what}s are named {brief(label)}: {cure}")
         seen.add(label)
 
 

@@ -9,16 +9,16 @@ from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.base.reports import counted
 from hannan.formats.matchups.meaning import Meaning
-from hannan.formats.matchups.records import is_entry
+from hannan.formats.matchups.records import is_entry, is_word
 from hannan.formats.matchups.results import Results, require_agents, some_of
 from hannan.formats.matchups.sheets import (
     Sheet,
     numbered,
     require_distinct,
+    require_no_summary,
     sheet_of_table,
     without_ignored,
 )
-from hannan.formats.numbers import is_missing
 from hannan.formats.table import Table
 
 
@@ -26,7 +26,7 @@ def task_sheet(table: Table, meaning: Meaning) -> Sheet:
     listed, note = without_ignored(table, meaning)
     if listed.width == 3 and len(listed) and meaning.labels is None:
         tasks = listed.labels(1).distinct
-        if not any(is_entry(task) or is_missing(task) for task in tasks):
+        if all(map(is_word, tasks)):
             return _pivoted(listed, note)
     return sheet_of_table(table, meaning)
 
@@ -64,6 +64,7 @@ def read_tasks(sheet: Sheet, meaning: Meaning) -> Results:
     require_agents(len(agents))
     require_distinct(agents, "agent", lambda i: sheet.place(i, 0))
     require_distinct(tasks, "task", lambda j: sheet.place(0, j))
+    require_no_summary(tasks if meaning.tasks == "rows" else (), lambda j: sheet.place(0, j))
     scores = sheet.values.copy()
     for name in meaning.lower:
         scores[:, tasks.index(inputs.choice("task", name, tasks))] *= -1
@@ -88,7 +89,7 @@ def read_tasks(sheet: Sheet, meaning: Meaning) -> Results:
         raise InputError("no task is left that tells the agents apart")
     results = Results("tasks", agents, scores[:, kept], tasks=tuple(tasks[j] for j in kept))
     reading = f"scores on {counted(len(kept), 'task')}, each scaled from worst to best"
-    return results.read_as(reading).noted(*notes)
+    return results.read_as(f"{reading}: {some_of(results.tasks)}").noted(*notes)
 
 
 def _transposed(sheet: Sheet) -> Sheet:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from hannan.base.arrays import Floats, Ints
+from hannan.base.arrays import Floats
 from hannan.base.errors import brief
 from hannan.formats.matchups.records import record_in
 from hannan.formats.matchups.roles import Header, words_of
+from hannan.formats.matchups.sides import Sides
 from hannan.formats.numbers import any_number, is_missing
 from hannan.formats.table import Table
 
@@ -27,14 +27,6 @@ _CURE = (
 )
 
 
-class Sides(NamedTuple):
-    """The agents' names, and each row's two agents among them."""
-
-    agents: Sequence[str]
-    first: Ints
-    second: Ints
-
-
 def shares_by_winner(
     header: Header, columns: Sequence[int], j: int, sides: Sides, outcomes: Sequence[str]
 ) -> Floats:
@@ -45,8 +37,7 @@ def shares_by_winner(
         shares = _given_shares(cells.distinct, outcomes)[cells.codes]
     else:
         by_word = _usual_shares(header, columns, j, cells.distinct)
-        places = {name: i for i, name in enumerate(sides.agents)}
-        named = np.array([places.get(cell, -1) for cell in cells.distinct])
+        named = np.array([sides.place_of(cell) for cell in cells.distinct])
         shares = by_word[cells.codes]
         if (named >= 0).any():
             winners = named[cells.codes]
