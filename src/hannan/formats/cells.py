@@ -58,6 +58,10 @@ class Cells:
         """The numbers, with NaN for missing ones, if the column converts in bulk."""
         raise NotImplementedError
 
+    def block(self, columns: Sequence[Cells]) -> Floats | None:
+        """The numbers of `columns`, which start with this one, if they are stored side by side."""
+        return None
+
     def instants(self) -> Instants | None:
         """The dates, if the column converts in bulk."""
         return None

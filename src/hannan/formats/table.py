@@ -17,7 +17,7 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError, brief
-from hannan.base.inputs import choice
+from hannan.base.inputs import choice, first
 from hannan.base.limits import require_memory
 from hannan.formats.cells import Cells, Coded
 from hannan.formats.numbers import decimal_mark, is_missing, is_number, is_value, number
@@ -150,17 +150,20 @@ class Table:
             raise InputError("it holds labels, but no numbers")
         require_memory(16 * len(self) * len(columns), "the table's numbers")
         decimal = self.decimal_mark(columns)
-        by_column = np.empty((len(columns), len(self)))
-        for values, j in zip(by_column, columns, strict=True):
-            values[:] = _floats(self.columns[j], decimal)
-        wrong = np.isinf(by_column) if holes else ~np.isfinite(by_column)
-        if wrong.any():
-            i = int(wrong.any(axis=0).argmax())
-            j = columns[int(wrong[:, i].argmax())]
+        chosen = [self.columns[j] for j in columns]
+        values = chosen[0].block(chosen) if decimal == "." else None
+        if values is None:
+            values = np.empty((len(self), len(chosen)), order="F")
+            for k, cells in enumerate(chosen):
+                values[:, k] = _floats(cells, decimal)
+        right = ~np.isinf(values) if holes else np.isfinite(values)
+        if not right.all():
+            i, k = first(~right)
+            j = columns[k]
             problem = _complaint(self.columns[j].text(i), decimal, cure)
             under = f" (under {brief(self.names[j])})" if self.header[j] else ""
             raise self.error(i, j, problem if self.is_frame else problem + under)
-        return by_column.T
+        return values
 
     def decimal_mark(self, columns: Sequence[int]) -> str:
         """The mark that the user gave, that a cell proves, or that goes with the separator."""

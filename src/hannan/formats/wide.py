@@ -6,7 +6,7 @@ Arrow pays a price for each column, which makes it twice as slow on a matrix.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -18,30 +18,45 @@ _LEADING = 8  # columns whose cells are found without parting the rest of a line
 
 
 class NumberCells(Cells):
-    """A column of numbers. Their spellings stay in the file's lines until they are asked for."""
+    """Column j of a matrix, whose row 0 is kept free for a `top` cell.
 
-    def __init__(self, values: Floats, text_at: Callable[[int], str]) -> None:
-        self._values = values
+    The spellings stay in the file's lines until `text_at(i, j)` is asked for them.
+    """
+
+    def __init__(
+        self, matrix: Floats, j: int, text_at: Callable[[int, int], str], top: str | None = None
+    ) -> None:
+        self._matrix = matrix
+        self._j = j
         self._text_at = text_at
+        self._top = top
+        self._start = 1 if top is None else 0
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._matrix) - self._start
 
     def text(self, i: int) -> str:
-        return self._text_at(i)
+        row = self._start + i
+        return self._text_at(row - 1, self._j) if row else self._top or ""
 
     def contains(self, character: str) -> bool:
         return character != "," and super().contains(character)
 
     def floats(self, decimal: str = ".") -> Floats | None:
-        return self._values if decimal == "." else None
+        return self._matrix[self._start :, self._j] if decimal == "." else None
+
+    def block(self, columns: Sequence[Cells]) -> Floats | None:
+        for j, cells in enumerate(columns, self._j):
+            if not (isinstance(cells, NumberCells) and cells._j == j):
+                return None
+        return self._matrix[self._start :, self._j : self._j + len(columns)]
 
     def under(self, text: str) -> Cells:
         top = TextCells([text]).floats()
-        if top is None:
+        if top is None or self._top is not None:
             return super().under(text)
-        values = np.concatenate([top, self._values])
-        return NumberCells(values, lambda i: self.text(i - 1) if i else text)
+        self._matrix[0, self._j] = top[0]
+        return NumberCells(self._matrix, self._j, self._text_at, text)
 
 
 def read_wide(lines: Sequence[str], separator: str, width: int) -> list[Cells] | None:
@@ -49,20 +64,26 @@ def read_wide(lines: Sequence[str], separator: str, width: int) -> list[Cells] |
     mark = None if separator == " " else separator
     if any('"' in line or not line for line in lines):
         return None
+    with_free_row = [lines[0], *lines]
     try:
-        values = np.loadtxt(lines, delimiter=mark, converters={0: len}, comments=None, ndmin=2)
+        matrix = np.loadtxt(with_free_row, delimiter=mark, converters={0: len}, comments=None)
     except ValueError:
         return None
-    if values.shape != (len(lines), width):
+    if matrix.shape != (len(with_free_row), width):
         return None
 
     @cache
     def parted(i: int) -> list[str]:
         return lines[i].split(mark)
 
-    def text_at(j: int, i: int) -> str:
+    def text_at(i: int, j: int) -> str:
         cells = lines[i].split(mark, j + 1) if j < _LEADING else parted(i)
         return cells[j].strip()
 
-    first = TextCells([text_at(0, i) for i in range(len(lines))])
-    return [first, *(NumberCells(values[:, j], partial(text_at, j)) for j in range(1, width))]
+    columns: list[Cells] = [NumberCells(matrix, j, text_at) for j in range(width)]
+    first = TextCells(columns[0].texts())
+    first_numbers = first.floats()
+    if first_numbers is None:
+        return [first, *columns[1:]]
+    matrix[1:, 0] = first_numbers
+    return columns
