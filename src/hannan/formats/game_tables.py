@@ -30,6 +30,17 @@ def read(
 
 
 def game_in(table: Table, layout: str | None, labels: str | None, symmetric: bool) -> Game:
+    try:
+        return _by_layout(table, layout, labels, symmetric)
+    except InputError as error:
+        from hannan.formats.matchups.read import holds_matchups
+
+        if holds_matchups(table):
+            raise InputError(f"{error}; if it holds matchups, use rank (hannan rank)") from None
+        raise
+
+
+def _by_layout(table: Table, layout: str | None, labels: str | None, symmetric: bool) -> Game:
     if layout is not None:
         choice("layout", layout, LAYOUTS)
     if symmetric and layout in ("pairs", "profiles"):

@@ -133,19 +133,10 @@ def without_row_player(table: Table) -> tuple[Table, str]:
 def read_matrix(table: Table, labels: str | None, symmetric: bool, row_player: str) -> Game:
     margins = margins_of(table, labels)
     body = margins.body(table)
-    _require_diagonal(body)
     matrix = body.numbers(range(body.width), cure="" if labels else MEND_OR_SAY)
     actions = _actions(table, margins, matrix.shape, said=labels is not None)
     players = _players(table, margins, row_player)
     return from_matrix(matrix, symmetric, players, actions, table.title)
-
-
-def _require_diagonal(body: Table) -> None:
-    if len(body) == body.width > 1 and is_number(body.columns[1].text(0)[:1]):
-        diagonal = (cells.text(i) for i, cells in enumerate(body.columns))
-        if not any(is_value(cell) or cell[:1].isdigit() for cell in diagonal):
-            problem = "the diagonal has no numbers: for a table of matchups, use rank (hannan rank)"
-            raise body.error(0, 0, problem)
 
 
 def _actions(table: Table, margins: Margins, shape: Sequence[int], said: bool) -> list[list[str]]:

@@ -20,8 +20,6 @@ from hannan.games.finite.game import MOST_AXES
 from hannan.games.finite.table import Game
 
 _MATCHUP = re.compile(r"(?i)(?<![a-z])(win ?rate|win(s|ner)?|games|matches|opponent)(?![a-z])")
-_RANK = "if its rows are matchups between pairs, use rank (hannan rank)"
-_OR_MATRIX = "if it is a matrix, give layout='matrix' (--layout matrix)"
 
 
 def _with_rows(table: Table) -> Table:
@@ -50,7 +48,7 @@ def holds_profiles(table: Table) -> bool:
     if odd and (worded or numbered or repeated):
         raise InputError(
             f"it has {table.width} columns, but profiles need one of actions and one of payoffs "
-            f"for each player: {_RANK}; {_OR_MATRIX}"
+            "for each player: if it is a matrix, give layout='matrix' (--layout matrix)"
         )
     if not (worded or numbered):
         return False
@@ -59,7 +57,7 @@ def holds_profiles(table: Table) -> bool:
         return True
     raise InputError(
         "this may be a matrix, or a row for each action profile: give layout='matrix' or "
-        f"'profiles' (--layout); {_RANK}"
+        "'profiles' (--layout)"
     )
 
 
