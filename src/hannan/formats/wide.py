@@ -5,7 +5,7 @@ Arrow pays a price for each column, which makes it twice as slow on a matrix.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -17,18 +17,27 @@ WIDE = 50  # columns
 _LEADING = 8  # columns whose cells are found without parting the rest of a line
 
 
+class _Lines:
+    """The rows as they are spelled, parted only when a cell's text is asked for."""
+
+    def __init__(self, lines: Sequence[str], mark: str | None) -> None:
+        self._lines = lines
+        self._mark = mark
+        self._parted = cache(lambda i: lines[i].split(mark))
+        self.has_point = any("." in line for line in lines)
+
+    def text(self, i: int, j: int) -> str:
+        cells = self._lines[i].split(self._mark, j + 1) if j < _LEADING else self._parted(i)
+        return cells[j].strip()
+
+
 class NumberCells(Cells):
-    """Column j of a matrix, whose row 0 is kept free for a `top` cell.
+    """Column j of a matrix, whose row 0 is kept free for a `top` cell."""
 
-    The spellings stay in the file's lines until `text_at(i, j)` is asked for them.
-    """
-
-    def __init__(
-        self, matrix: Floats, j: int, text_at: Callable[[int, int], str], top: str | None = None
-    ) -> None:
+    def __init__(self, matrix: Floats, j: int, lines: _Lines, top: str | None = None) -> None:
         self._matrix = matrix
         self._j = j
-        self._text_at = text_at
+        self._lines = lines
         self._top = top
         self._start = 1 if top is None else 0
 
@@ -37,10 +46,12 @@ class NumberCells(Cells):
 
     def text(self, i: int) -> str:
         row = self._start + i
-        return self._text_at(row - 1, self._j) if row else self._top or ""
+        return self._lines.text(row - 1, self._j) if row else self._top or ""
 
     def contains(self, character: str) -> bool:
-        return character != "," and super().contains(character)
+        if character == "," or (character == "." and not self._lines.has_point):
+            return character in (self._top or "")
+        return super().contains(character)
 
     def floats(self, decimal: str = ".") -> Floats | None:
         return self._matrix[self._start :, self._j] if decimal == "." else None
@@ -56,7 +67,7 @@ class NumberCells(Cells):
         if top is None or self._top is not None:
             return super().under(text)
         self._matrix[0, self._j] = top[0]
-        return NumberCells(self._matrix, self._j, self._text_at, text)
+        return NumberCells(self._matrix, self._j, self._lines, text)
 
 
 def read_wide(lines: Sequence[str], separator: str, width: int) -> list[Cells] | None:
@@ -71,16 +82,8 @@ def read_wide(lines: Sequence[str], separator: str, width: int) -> list[Cells] |
         return None
     if matrix.shape != (len(with_free_row), width):
         return None
-
-    @cache
-    def parted(i: int) -> list[str]:
-        return lines[i].split(mark)
-
-    def text_at(i: int, j: int) -> str:
-        cells = lines[i].split(mark, j + 1) if j < _LEADING else parted(i)
-        return cells[j].strip()
-
-    columns: list[Cells] = [NumberCells(matrix, j, text_at) for j in range(width)]
+    spelled = _Lines(lines, mark)
+    columns: list[Cells] = [NumberCells(matrix, j, spelled) for j in range(width)]
     first = TextCells(columns[0].texts())
     first_numbers = first.floats()
     if first_numbers is None:
