@@ -32,7 +32,7 @@ class Goal(Protocol):
     """An objective over the cells of the user's game."""
 
     def solve(self, capped: Incentives, factor: float, tol: float) -> Work[Solved | None]:
-        """The optimum to a gap of `tol` under other constraints, with the objective `shrunk` likewise."""
+        """The optimum to a gap of `tol`, for constraints and an objective that are `shrunk`."""
 
     def value(self, weights: Floats) -> tuple[float, float]:
         """The objective, and the size against which its error counts."""

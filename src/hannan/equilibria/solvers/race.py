@@ -8,10 +8,11 @@ from contextlib import closing
 from hannan.equilibria.search import Search
 
 _LONGEST_STEP = 0.1  # seconds; the rest of a longer one was spent compiling or importing
+_RIVAL_SHARE = 0.7  # of the leader's time
 
 
 def race(leader: Search, rival: Search, head_start: float) -> Search:
-    """Both searches' steps. After the leader's head start in seconds, they share the time."""
+    """Both searches' steps. The leader has a head start in seconds, and then most of the time."""
     with closing(leader), closing(rival):
         spent = {leader: 0.0, rival: head_start}
         while spent:
@@ -22,5 +23,6 @@ def race(leader: Search, rival: Search, head_start: float) -> Search:
             except StopIteration:
                 del spent[search]
                 continue
-            spent[search] += min(time.thread_time() - began, _LONGEST_STEP)
+            seconds = min(time.thread_time() - began, _LONGEST_STEP)
+            spent[search] += seconds if search is leader else seconds / _RIVAL_SHARE
             yield found
