@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -51,10 +51,8 @@ class Candidate(NamedTuple):
         return max(self.estimate, self.doubt)
 
 
-Result = TypeVar("Result")
 # None is a heartbeat, at which the driver looks at the clock.
-Steps = Generator[Candidate | None, None, Result]
-Search = Steps[None]
+Search = Generator[Candidate | None, None, None]
 
 
 class Solver(Protocol):
@@ -82,13 +80,6 @@ def placed(values: Floats, places: Ints, size: int) -> Floats:
     full = np.zeros(size)
     full[places] = values
     return full
-
-
-def grown(chosen: Ints, scores: Floats, threshold: float, most: float) -> Ints:
-    """`chosen`, and up to `most` of the other indices that score highest above a threshold."""
-    outside = scores.copy()
-    outside[chosen] = -np.inf
-    return np.union1d(chosen, largest(outside, min(int(most), int((outside > threshold).sum()))))
 
 
 def largest(scores: Floats, most: int) -> Ints:
