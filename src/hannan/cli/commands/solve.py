@@ -7,9 +7,15 @@ from argparse import ArgumentParser, Namespace
 
 import hannan as hn
 from hannan.cli.files import FigureFile, InputFile, OutputFile, TableFile
-from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome
+from hannan.cli.outcome import DONE, NOT_CONVERGED, Message, Outcome
 from hannan.cli.progress import progress
 from hannan.cli.reading import add_game, game_of
+
+_NO_RANKING = (
+    "This lists what each action pays, with the matrix taken as exact payoffs. It is no ranking of "
+    "agents: win counts, task scores, unplayed pairs and copies all distort it. For that, use "
+    "hannan rank."
+)
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -32,7 +38,11 @@ def add_options(command: ArgumentParser) -> None:
         metavar="FILE",
         help="a saved solution of this game, or a smaller one",
     )
-    add("--rank", action="store_true", help="list every action by what it pays against the others")
+    add(
+        "--rank",
+        action="store_true",
+        help="list every action by what it pays; to rank agents, use hannan rank",
+    )
     add("--save", type=OutputFile, metavar="FILE", help="save the solution")
     add("--output", type=TableFile, metavar="FILE", help="write a tree's strategies as a table")
     add("--plot", type=FigureFile, metavar="FILE", help="draw a tree's solution, or an auction's")
@@ -71,4 +81,9 @@ def run(options: Namespace) -> Outcome:
     if options.plot:
         found.plot(options.plot)
     status = DONE if found.converged else NOT_CONVERGED
-    return Outcome(found.ranked() if options.rank else found, status)
+    if not options.rank:
+        return Outcome(found, status)
+    listed = found.ranked()
+    if game.reading not in ("zero-sum", "symmetric"):
+        return Outcome(listed, status)
+    return Outcome(Message([_NO_RANKING, listed], listed.to_dict() | {"note": _NO_RANKING}), status)
