@@ -22,7 +22,8 @@ def deviations_met(eras, path, run, k):
         joint = played[0]
         for p in played[1:]:
             joint = np.multiply.outer(joint, p)
-        matrix += oracles.deviation_matrix(game.payoffs, joint, k)
+        told, paid = (np.moveaxis(x, k, 0).reshape(n, -1) for x in (joint, game.payoffs[k]))
+        matrix += told @ paid.T - (told * paid).sum(axis=1)[:, None]
         assert path.payoffs[run, i, k] == pytest.approx((joint * game.payoffs[k]).sum())
     return matrix
 
@@ -132,7 +133,7 @@ def test_regrets_after_shocks_are_against_the_payoffs_met(shape, feedback, rng, 
     mean = hn.Game((20 * first.payoffs + 15 * second.payoffs) / 35)
     assert shocked.gap()[0] == pytest.approx(hn.check(mean, [x[0] for x in shocked.average]).gap())
     before, after = (x.to_frame().query("round <= 18").drop(columns="player") for x in (calm, last))
-    assert_allclose(after, before, atol=1e-9)
+    assert_allclose(after[before.columns], before, atol=1e-9)
     assert np.isnan(shocked.bound()).all()
 
 

@@ -39,18 +39,17 @@ def test_recovery_keeps_its_bound_when_quiet_spells_end(rng):
 
 def test_feedback_needs_an_action_that_is_not_in_doubt():
     agent, twin = (hn.Exp3().start(50, seed=0) for _ in range(2))
-    with pytest.raises(hn.InputError, match=r"no call of act\(\)"):
+    with pytest.raises(hn.InputError, match="was not called"):
         agent.observe(payoff=0.5)
     first = [agent.act() for _ in range(3)]
-    for _ in first[:2]:
-        agent.observe(payoff=0.2)
-        twin.observe(payoff=0.2, action=first[0])
+    agent.observe(payoff=0.9)
+    for _ in range(2):
+        agent.act()
+        with pytest.raises(hn.InputError, match="has had no feedback"):
+            agent.observe(payoff=0.9)
+    for each in agent, twin, twin:
+        each.observe(payoff=0.9, action=first[0])
     assert_array_equal(agent.strategy, twin.strategy)
-    assert agent.act() != first[0]
-    with pytest.raises(hn.InputError, match="different actions"):
-        agent.observe(payoff=0.2)
-    agent.observe(payoff=0.2, action=first[0])
-    assert agent.rounds == 3
 
 
 @hn.kernel

@@ -28,22 +28,19 @@ from hannan.regret import definitions
 _MOST_SWAPPED = 128  # actions, beyond which tracking every swap costs more than learning
 _FLOAT = np.dtype(np.float64)
 
-# Which action feedback belongs to, when that is no one action's index.
-_NONE_ASKED, _SEVERAL_ASKED, CURRENT_DRAW = -1, -2, -3
-
 
 class AgentSnapshot(TypedDict):
     """All that an agent has learned.
 
     Attributes:
-        unanswered: How many calls of `act` have had no `observe` yet.
-        asked: The action that they gave.
+        asked: How many times `act` has been called in this round.
+        overdue: How many calls of `act` in earlier rounds have had no `observe`.
     """
 
     match: Snapshot
     fractional: bool
-    unanswered: int
     asked: int
+    overdue: int
 
 
 class Agent(Printable, Savable):
@@ -86,7 +83,7 @@ class Agent(Printable, Savable):
         self._stepper = stepping.Stepper(self._match, self.bounds)
         self._strategy, self.rounds = self._match["strategies"][0, :n], 0
         self._drawn = self._stepper.draw(1)
-        self._unanswered, self._asked = 0, _NONE_ASKED
+        self._asked = self._overdue = 0
 
     def state(self) -> dict[str, Floats]:
         """What its learner has learned: copies of its arrays, by name."""
@@ -99,10 +96,7 @@ class Agent(Printable, Savable):
 
     def act(self) -> Any:
         """The action drawn for this round: its label, or its index. It is drawn only once."""
-        if self._draws:
-            agrees = self._unanswered == 0 or self._asked == self._drawn
-            self._asked = self._drawn if agrees else _SEVERAL_ASKED
-            self._unanswered += 1
+        self._asked += 1
         return self.actions[self._drawn]
 
     def observe(
@@ -128,10 +122,9 @@ class Agent(Printable, Savable):
             values = given
         else:
             values = self._cleaned(loss, payoff)
-        if action is not None:
-            played = self._index(action)
-        else:
-            played = self._asked_action() if self._draws else self._drawn
+        if action is None and self._draws and (self._overdue or not self._asked):
+            raise self._action_in_doubt()
+        played = self._drawn if action is None else self._index(action)
         drawn = stepping.step(self._stepper.control, values, loss is None, played, self.rounds + 1)
         if drawn == stepping.OUT_OF_BOUNDS:
             raise self._out_of_bounds("payoff" if loss is None else "loss", values)
@@ -139,25 +132,15 @@ class Agent(Printable, Savable):
             raise self._stepper.error
         self._drawn = drawn
         self.rounds += 1
-        if self._unanswered > 1:
-            self._unanswered -= 1
-        else:
-            self._unanswered, self._asked = 0, _NONE_ASKED
+        self._asked, self._overdue = 0, max(0, self._overdue + self._asked - 1)
 
     def _is_clean(self, values: np.ndarray) -> bool:
         fits = values.shape == self._shape and not self._bandit
         return fits and values.dtype is _FLOAT and values.flags.carray
 
-    def _asked_action(self) -> int:
-        """The action that feedback belongs to, if the calls of `act` leave no doubt."""
-        if self._asked in (self._drawn, CURRENT_DRAW):
-            return self._drawn
-        if self._asked >= 0:
-            return self._index(self.actions[self._asked])
-        doubt = "no call of act() is waiting for feedback"
-        if self._asked == _SEVERAL_ASKED:
-            doubt = "calls of act() that gave different actions are waiting for feedback"
-        raise InputError(
+    def _action_in_doubt(self) -> InputError:
+        doubt = "an earlier call of act() has had no feedback" if self._overdue else "act() was not called"
+        return InputError(
             f"{self.learner.spec} learns from the action played, but {doubt}: "
             "call act() once for each observe, or give action="
         )
@@ -218,7 +201,7 @@ class Agent(Printable, Savable):
         return AgentSnapshot(
             match=snapshot_of(self._match),
             fractional=self._stepper.fractional,
-            unanswered=self._unanswered,
+            overdue=self._overdue,
             asked=self._asked,
         )
 
@@ -226,7 +209,7 @@ class Agent(Printable, Savable):
         """Take up the `snapshot` of an agent that was started alike. Loading uses it."""
         restore_snapshot(self._match, saved["match"])
         self.rounds, self._stepper.fractional = self._match.rounds, saved["fractional"]
-        self._unanswered, self._asked = saved["unanswered"], saved["asked"]
+        self._overdue, self._asked = saved["overdue"], saved["asked"]
         self._drawn = self._stepper.draw(self.rounds + 1)
 
     __setstate__ = restore

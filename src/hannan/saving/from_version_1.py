@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.dynamics.agent import CURRENT_DRAW, solo_plan_of
+from hannan.dynamics.agent import solo_plan_of
 from hannan.engine.plan import GRADIENT, SAMPLED, Plan
 from hannan.engine.seating import continuous_plan, finite_plan
 from hannan.numerics.vectors import padded
@@ -66,8 +66,8 @@ def _agent(saved: Saved, own: OwnCode) -> Saved:
         "match": _match(saved["match"], plan),
         "fractional": bool(saved["match"]["fractional"]),
         # It may have been saved between `act` and `observe`, and did not note that.
-        "unanswered": 0,
-        "asked": CURRENT_DRAW,
+        "asked": 1,
+        "overdue": 0,
     }
     return {
         "kind": "agent",
