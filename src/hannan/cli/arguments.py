@@ -45,6 +45,7 @@ COMMANDS = {
     "play": "let learners play a game over and over",
     "solve": "compute an equilibrium, or the best one",
     "audit": "measure the regrets in a log of play, or check a distribution",
+    "audit-prices": "test one seller's log of prices for collusion",
     "replay": "run a learner on a table of losses",
     "aggregate": "combine forecasts",
     "rank": "rank agents from battles, matchups or scores",
@@ -67,7 +68,7 @@ def parser(chosen: str | None) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
-            module = importlib.import_module(f"hannan.cli.commands.{name}")
+            module = importlib.import_module("hannan.cli.commands." + name.replace("-", "_"))
             command.register("action", None, _Once)
             module.add_options(command)
             command.add_argument("--json", action="store_true", help="print one JSON object")

@@ -6,16 +6,14 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from hannan.base import inputs
 from hannan.base.paths import replacing
 from hannan.base.reports import plain
+from hannan.base.suffixes import figure_format
 from hannan.plots.fonts import give_fonts
 
 Destination = str | os.PathLike[str] | None
@@ -36,11 +34,6 @@ def literal(text: str, longest: int = 40) -> str:
     if text.startswith("_"):  # a legend would leave it out
         text = " " + text
     return text.replace("$", r"\$")
-
-
-def figure_format(path: str | os.PathLike[str]) -> str:
-    formats = FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}  # pgf would run TeX
-    return inputs.choice("figure format", Path(path).suffix[1:].lower(), sorted(formats))
 
 
 @contextmanager

@@ -190,6 +190,25 @@ def auction(
     return made_by("auction", game, values=worth, bids=grid, rule=rule)
 
 
+class PriceContest(Contest):
+    """Bertrand competition, which also knows how much is sold."""
+
+    def __init__(
+        self, names: Iterable[object] | None, costs: Floats, prices: Floats, sold: Floats
+    ) -> None:
+        free = np.zeros(len(prices))
+        prizes = (prices - costs[:, None]) * sold
+        terms = Terms(prizes, fees=free, prices=free, own_prices=free)
+        super().__init__("Bertrand competition", names, prices, -prices, terms)
+        self.costs, self.prices, self._sold = costs.copy(), prices.copy(), sold
+
+    def sales(self, actions: Ints) -> Floats:
+        """How much each seller sells, for the indices (..., K) of their prices."""
+        asked = self.prices[actions]
+        is_cheapest = asked == asked.min(axis=-1, keepdims=True)
+        return self._sold[actions] * is_cheapest / is_cheapest.sum(axis=-1, keepdims=True)
+
+
 def grid_bertrand(
     costs: ArrayLike,
     prices: ArrayLike,
@@ -208,9 +227,5 @@ def grid_bertrand(
     grid = as_grid("prices", prices, len(unit_costs))
     asked = [demand(price) for price in grid.tolist()] if callable(demand) else demand
     sold = inputs.each("demand", asked, len(grid), least=0)
-    free = np.zeros(len(grid))
-    terms = Terms(
-        prizes=(grid - unit_costs[:, None]) * sold, fees=free, prices=free, own_prices=free
-    )
-    game = Contest("Bertrand competition", players, grid, -grid, terms)
+    game = PriceContest(players, unit_costs, grid, sold)
     return made_by("grid_bertrand", game, costs=unit_costs, prices=grid, demand=sold)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
 from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.games.finite.game import FiniteGame
@@ -59,6 +59,10 @@ class LogitMarket(FiniteGame):
     def demands(self, prices: ArrayLike) -> Floats:
         """Each firm's share of the buyers, at prices (..., firms) on the grid or off it."""
         return self._demand.shares(self._by_firm("prices", prices))
+
+    def sales(self, actions: Ints) -> Floats:
+        """`demands`, for the indices (..., firms) of the prices."""
+        return self._demand.shares(self.prices[actions])
 
     def profits(self, prices: ArrayLike) -> Floats:
         """Each firm's profit, at prices (..., firms) on the grid or off it."""
