@@ -82,10 +82,10 @@ from .learners.python_object import as_player as as_player
 from .plots.trees import draw_tree as draw_tree
 from .ranking.rank import rank as rank
 from .ranking.result import Ranking as Ranking
+from .saving.checkpoints import play_with_checkpoint as play_with_checkpoint
 from .saving.fingerprints import fingerprint as fingerprint
 from .saving.results import load as load
 from .saving.results import save as save
-from .studies.checkpoints import play_with_checkpoint as play_with_checkpoint
 from .studies.sweeps import Sweep as Sweep
 from .studies.sweeps import sweep as sweep
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 import hannan as hn
 from hannan.base.sources import package_digest
+from hannan.studies.statistics import Statistics, by_player
 
 if TYPE_CHECKING:
     from hannan.games.kinds import AnyGame
@@ -20,13 +21,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Terms:
-    """All that a cell needs but its game and its learners."""
+    """The plain values that a cell needs. `options` are further arguments of `play`."""
 
     rounds: int
     feedback: str
     runs: int
     history: bool
+    options: Mapping[str, Any]
     seed: int
+
+
+class Models(NamedTuple):
+    """The objects that a cell needs, any of which may hold a user's code."""
+
+    game: AnyGame
+    learners: object
+    statistics: Statistics
 
 
 @dataclass(frozen=True)
@@ -65,33 +75,37 @@ def foreign_source(digest: str) -> Failure | None:
 
 
 def play_cell(
-    game: AnyGame,
-    learners: object,
-    terms: Terms,
-    progress: Callable[[float], object] | None = None,
+    models: Models, terms: Terms, progress: Callable[[float], object] | None = None
 ) -> Outcome:
     try:
         run = hn.play(
-            game,
-            learners,
+            models.game,
+            models.learners,
             terms.rounds,
             runs=terms.runs,
             seed=terms.seed,
             feedback=terms.feedback,
             threads=1,
             progress=progress,
+            **terms.options,
         )
-        return _rows(run, terms.history)
+        return _rows(run, terms.history, models.statistics)
     except BaseException as error:  # even a user's `sys.exit` ends only its cell
         return Failure.of(error)
 
 
-def _rows(run: hn.Run, history: bool) -> bytes:
+def _rows(run: hn.Run, history: bool, statistics: Statistics) -> bytes:
+    """A row for each run, round and player, in that order."""
     columns = run.columns(history)
     size = len(columns["run"])
     specs = np.array([learner.spec for learner in run.learners], object)
     columns["learner"] = np.resize(specs, size)
     columns["locked_at"] = np.repeat(run.locked_at, size // run.runs)
+    columns["scored_rounds"] = columns.get("scored_rounds", columns["round"]).astype(float)
+    for name, statistic in statistics.items():
+        values = np.full(size, np.nan).reshape(run.runs, -1, len(specs))
+        values[:, -1] = by_player(name, statistic, run)
+        columns[name] = values.ravel()
     for name, number in versions().items():
         columns[name] = np.full(size, number, object)
     batch = pa.record_batch(columns)

@@ -10,11 +10,14 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
+
 from hannan.base.errors import InputError
 from hannan.base.sources import package_digest
-from hannan.studies.cells import Failure, Outcome, Terms, foreign_source, play_cell
+from hannan.studies.cells import Failure, Models, Outcome, Terms, foreign_source, play_cell
 from hannan.studies.design import Cell
 from hannan.studies.isolation import Children, Parcel
+from hannan.studies.statistics import Statistics
 from hannan.studies.workers import Future, Parcels, WorkerDied
 
 if TYPE_CHECKING:
@@ -55,17 +58,18 @@ class Cluster:
         return 8 + 4 * self._threads
 
     def start(self, cell: Cell) -> Future:
+        terms_and_digest = cell.terms, package_digest()
         if parcels := self._parcels.of(cell):
-            game, learners = parcels
-            task = _play_apart, self._share(self._children), self._share(game), learners
-            return self._submit(*task, cell.terms, package_digest())
-        try:
+            game, learners, statistics = parcels
+            models = self._share(game), learners, self._share(statistics)
             return self._submit(
-                _play,
-                self._share(cell.game.value),
-                cell.learners.value,
-                cell.terms,
-                package_digest(),
+                _play_apart, self._share(self._children), *models, *terms_and_digest
+            )
+        try:
+            shared_game = self._share(cell.game.value)
+            shared_statistics = self._share(cell.statistics.value)
+            return self._submit(
+                _play, shared_game, cell.learners.value, shared_statistics, *terms_and_digest
             )
         except (TypeError, pickle.PicklingError):
             raise InputError(
@@ -119,7 +123,8 @@ class Cluster:
     def _share(self, value: object) -> Future:
         """As a task, a value reaches each worker once, and again if a worker is lost."""
         if id(value) not in self._shared:
-            self._shared[id(value)] = self._submit(_unchanged, value)
+            # Dask's own pickling may leave arrays unaligned, which changes how products round.
+            self._shared[id(value)] = self._submit(pickle.loads, cloudpickle.dumps(value))
         return self._shared[id(value)]
 
     def _submit(self, *task: object) -> Future:
@@ -140,15 +145,18 @@ class Cluster:
         return InputError(f"the scheduler {self._address} was lost: run again to finish the study")
 
 
-def _unchanged(value: object) -> object:
-    return value
-
-
-def _play(game: AnyGame, learners: object, terms: Terms, source_digest: str) -> Outcome:
-    return foreign_source(source_digest) or play_cell(game, learners, terms)
+def _play(
+    game: AnyGame, learners: object, statistics: Statistics, terms: Terms, source_digest: str
+) -> Outcome:
+    return foreign_source(source_digest) or play_cell(Models(game, learners, statistics), terms)
 
 
 def _play_apart(
-    children: Children, game: Parcel, learners: Parcel, terms: Terms, source_digest: str
+    children: Children,
+    game: Parcel,
+    learners: Parcel,
+    statistics: Parcel,
+    terms: Terms,
+    source_digest: str,
 ) -> Outcome:
-    return foreign_source(source_digest) or children.play(game, learners, terms)
+    return foreign_source(source_digest) or children.play([game, learners, statistics], terms)

@@ -17,12 +17,8 @@ import hannan as hn
 from hannan.base import inputs, specs
 from hannan.base.errors import InputError, brief
 from hannan.base.paths import as_path
-from hannan.formats.interop import built_in_games, is_file_name
-from hannan.learners.catalog import built_in_learners, is_built_in
-from hannan.learners.python_object import as_player
-from hannan.saving.archive import fingerprint
-from hannan.saving.models import describe_game, describe_learner
 from hannan.studies.own_code import OwnCode, examine
+from hannan.studies.statistics import BUILT_IN, Statistic, Statistics
 
 if TYPE_CHECKING:
     from hannan.games.kinds import AnyGame
@@ -36,9 +32,10 @@ Value = TypeVar("Value", covariant=True)
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Entry(Generic[Value]):
-    """A game, or a table of learners.
+    """A game, a table of learners, or all of the study's statistics.
 
     Attributes:
+        family: Its label, but for the `parameters`.
         parameters: Those that the study gave it.
         identity: The same for two entries only if they are sure to play alike.
         own_code: None if all of its code is Hannan's.
@@ -47,6 +44,7 @@ class Entry(Generic[Value]):
 
     value: Value
     label: str
+    family: str
     parameters: Parameters
     identity: str
     own_code: OwnCode | None
@@ -60,6 +58,28 @@ def games_in(given: object, folder: Path) -> list[Entry[AnyGame]]:
 
 def learners_in(given: object) -> list[Entry[Learners]]:
     return _told_apart([_learners(*variant) for variant in _variants("learners", given)])
+
+
+def statistics_in(given: object) -> Entry[Statistics]:
+    """From a list of built-in names, or a dict of functions and built-in names."""
+    if not isinstance(given, Mapping):
+        names = several("statistics", given) if given else []
+        if any(map(callable, names)):
+            raise InputError("statistics of your own need names: give a dict of functions")
+        given = {str(name): name for name in names}
+    functions = {}
+    for name, source in given.items():
+        if not (isinstance(name, str) and name):
+            raise InputError(f"a statistic's name must be text, not {brief(name)}")
+        functions[name] = _statistic(source)
+    own = [function for function in functions.values() if function not in BUILT_IN.values()]
+    code = examine(functions)
+    identity = repr([code.digest, *map(_version_of, own)])
+    return Entry(functions, "statistics", "statistics", {}, identity, code if own else None)
+
+
+def _statistic(source: object) -> Statistic:
+    return source if callable(source) else BUILT_IN[inputs.choice("statistic", source, BUILT_IN)]
 
 
 def several(name: str, value: object) -> Sequence[object]:
@@ -103,44 +123,50 @@ def _spelled(name: object, parameters: Parameters) -> str:
 def _game(source: object, parameters: Parameters, folder: Path) -> Entry[AnyGame]:
     file = None
     if isinstance(source, str | os.PathLike):
-        name = os.fspath(source)
-        label = _spelled(name, parameters)
-        if is_file_name(name) or os.path.isfile(folder / name):
-            file = folder / as_path(name)
+        family = os.fspath(source)
+        label = _spelled(family, parameters)
+        if _names_file(family, folder):
+            file = folder / as_path(family)
             game = hn.as_game(file, **parameters)
         else:
-            game = specs.build("game", label, built_in_games())
+            game = specs.build("game", label, hn.built_in_games())
     else:
         game = hn.as_game(source, **parameters)
-        label = game.heading
-    description = describe_game(game)
-    if description["maker"] != "own" and type(game).__module__.startswith("hannan."):
-        return Entry(game, label, parameters, fingerprint(description), None, file)
+        label = family = game.heading
+    has_own_utility = game.to_recipe().maker == "own"
+    if not has_own_utility and type(game).__module__.startswith("hannan."):
+        return Entry(game, label, family, parameters, hn.fingerprint(game), None, file)
     code = examine(game)
-    # A table's description holds all of it, but a user's function may read anything.
-    version = _version_of(game) if description["maker"] == "own" else None
-    return Entry(game, label, parameters, fingerprint([description, code.digest, version]), code)
+    # A table's fingerprint covers all of it, but a user's function may read anything.
+    version = _version_of(game) if has_own_utility else None
+    identity = repr([hn.fingerprint(game), code.digest, version])
+    return Entry(game, label, family, parameters, identity, code)
+
+
+def _names_file(name: str, folder: Path) -> bool:
+    """Whether a file has this name, or it is meant for one that is missing."""
+    has_parameters = ":" in name[2:]  # past a drive's letter
+    return os.path.isfile(folder / name) or (not has_parameters and ("." in name or os.sep in name))
 
 
 def _learners(source: object, parameters: Parameters) -> Entry[Learners]:
-    if parameters:
-        source = specs.build("learner", _spelled(source, parameters), built_in_learners())
-    table = [as_player(learner) for learner in several("learners", source)]
+    spelled = _spelled(source, parameters) if parameters else source
+    table = [hn.as_player(learner) for learner in several("learners", spelled)]
     value = table if isinstance(source, list | tuple) else table[0]
     label = " vs ".join(learner.spec for learner in table)
-    own = [learner for learner in table if not is_built_in(learner)]
+    family = str(source) if parameters else label
+    own = [learner for learner in table if not hn.is_built_in(learner)]
     if not own:
-        return Entry(
-            value, label, parameters, fingerprint(list(map(describe_learner, table))), None
-        )
+        identity = repr([hn.fingerprint(learner) for learner in table])
+        return Entry(value, label, family, parameters, identity, None)
     code = examine(table)
-    versions = [_version_of(_users_part(learner)) for learner in own]
-    return Entry(value, label, parameters, fingerprint([code.digest, versions]), code)
+    identity = repr([code.digest, *(_version_of(_users_part(learner)) for learner in own)])
+    return Entry(value, label, family, parameters, identity, code)
 
 
 def _users_part(learner: hn.Learner) -> object:
     """What the user wrote, inside any of Hannan's reductions and seats."""
-    while type(learner) in built_in_learners().values() and hasattr(learner, "base"):
+    while type(learner) in hn.built_in_learners().values() and hasattr(learner, "base"):
         learner = learner.base
     return getattr(learner, "player", learner)
 
@@ -158,7 +184,8 @@ def _told_apart(entries: list[Entry[Value]]) -> list[Entry[Value]]:
     numbered = []
     for number, entry in enumerate(entries, 1):
         if labels[entry.label] > 1 and identities[entry.identity] == 1:
-            numbered.append(dataclasses.replace(entry, label=f"{entry.label} #{number}"))
+            label, family = f"{entry.label} #{number}", f"{entry.family} #{number}"
+            numbered.append(dataclasses.replace(entry, label=label, family=family))
         else:
             numbered.append(entry)
     return numbered

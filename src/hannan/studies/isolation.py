@@ -15,13 +15,14 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO, Any, cast
 
 import cloudpickle
 
 from hannan.base.sources import package_digest
-from hannan.studies.cells import Failure, Outcome, Terms, foreign_source, play_cell
+from hannan.studies.cells import Failure, Models, Outcome, Terms, foreign_source, play_cell
 from hannan.studies.own_code import OwnCode
 
 # Ctrl-C is for the parent, which then ends its children.
@@ -36,7 +37,7 @@ serve()
 
 @dataclass(frozen=True)
 class Parcel:
-    """A game or a table of learners, ready to travel. A `name` stands for one `content`."""
+    """One of a cell's models, ready to travel. A `name` stands for one `content`."""
 
     name: str
     content: bytes
@@ -67,7 +68,7 @@ def packed(value: object, code: OwnCode | None) -> Parcel | None:
 
 @dataclass(frozen=True)
 class _Request:
-    """`parcels` are the game and the learners, by those names, unless they are as last time."""
+    """`parcels` are the cell's models by name, but for those that are as last time."""
 
     parcels: dict[str, Parcel]
     terms: Terms
@@ -85,8 +86,8 @@ class _Child:
         self._holds: dict[str, str] = {}
         self._is_ready = False
 
-    def play(self, game: Parcel, learners: Parcel, terms: Terms) -> Outcome:
-        parcels = {"game": game, "learners": learners}
+    def play(self, models: Sequence[Parcel], terms: Terms) -> Outcome:
+        parcels = dict(zip(Models._fields, models, strict=True))
         new = {role: x for role, x in parcels.items() if self._holds.get(role) != x.name}
         try:
             self._is_ready = self._is_ready or pickle.load(self._answers)
@@ -125,7 +126,7 @@ class Children:
         """A copy on another machine starts processes of its own."""
         return Children, ()
 
-    def play(self, game: Parcel, learners: Parcel, terms: Terms) -> Outcome:
+    def play(self, models: Sequence[Parcel], terms: Terms) -> Outcome:
         with self._lock:
             if not self._finalizer.alive:
                 return Failure("the study was stopped")
@@ -134,7 +135,7 @@ class Children:
             except OSError as error:
                 return Undelivered.of(error)
             self._started.add(child)
-        outcome = child.play(game, learners, terms)
+        outcome = child.play(models, terms)
         with self._lock:
             if child.process.poll() is None:
                 self._idle.append(child)
@@ -188,4 +189,4 @@ def _answer(request: _Request, opened: dict[str, Any]) -> Outcome:
             opened[role] = pickle.loads(parcel.content)
     except Exception as error:
         return Undelivered.of(error)
-    return play_cell(opened["game"], opened["learners"], request.terms)
+    return play_cell(Models(**opened), request.terms)

@@ -19,8 +19,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan.numerics.kernel import Kernel
-
 _ATOMS = type(None), bool, int, float, complex, str, bytes, range, type(...)
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState
 # What Python notes in a class for itself, or changes as the class is used.
@@ -108,8 +106,6 @@ class _Walk:
             return [value.fget, value.fset]
         if isinstance(value, functools.cached_property):
             return [value.func]
-        if isinstance(value, Kernel):
-            return [value.body]
         if _is_library(type(value).__module__) and hasattr(value, "__wrapped__"):
             # A function that is compiled, memoized, or a static or class method.
             return [value.__wrapped__]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -20,7 +20,7 @@ CELLS = "cells.sqlite"
 RESULTS = "results.parquet"
 SUMMARY = "summary.csv"
 PLOT = "comparison.png"
-_OUTPUTS = RESULTS, SUMMARY, PLOT
+HEAT_MAP = "heat_map.png"
 _APPLICATION = int.from_bytes(b"Hann")
 _VERSION = 1
 
@@ -31,10 +31,10 @@ def digest_of(path: Path) -> str:
 
 
 @contextmanager
-def opened(folder: Path, inputs: Iterable[Path]) -> Iterator[Store]:
+def opened(folder: Path, inputs: Iterable[Path], outputs: Sequence[str]) -> Iterator[Store]:
     """The store in `folder`, which is made if need be. It will replace none of the `inputs`."""
     for file in inputs:
-        if any(same_file(file, folder / name) for name in (CELLS, *_OUTPUTS)):
+        if any(same_file(file, folder / name) for name in (CELLS, *outputs)):
             raise InputError(
                 f"the sweep would overwrite {file}, which it reads: choose another folder"
             )
@@ -43,12 +43,12 @@ def opened(folder: Path, inputs: Iterable[Path]) -> Iterator[Store]:
     except OSError as error:
         raise InputError(f"cannot write to the folder {folder}: {error.strerror}") from None
     if not os.path.exists(folder / CELLS):
-        for name in _OUTPUTS:
+        for name in outputs:
             if os.path.exists(folder / name):
                 raise _in_the_way(folder / name)
     try:
         with closing(sqlite3.connect(folder / CELLS, timeout=1, isolation_level=None)) as database:
-            yield Store(folder, database)
+            yield Store(folder, database, outputs)
     except sqlite3.Error as error:
         reason = "another sweep is using it" if "locked" in str(error) else error
         raise InputError(f"cannot keep results in {folder / CELLS}: {reason}") from None
@@ -57,7 +57,7 @@ def opened(folder: Path, inputs: Iterable[Path]) -> Iterator[Store]:
 class Store:
     """Cells' rows by key, and the digests of the outputs that sweeps have written."""
 
-    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, folder: Path, database: sqlite3.Connection, outputs: Sequence[str]) -> None:
         self.folder = folder
         self._database = database
         database.execute("PRAGMA locking_mode = EXCLUSIVE")  # a lock is kept until the end
@@ -78,7 +78,7 @@ class Store:
             COMMIT;
             """
         )
-        for name in _OUTPUTS:
+        for name in outputs:
             self._require_replaceable(folder / name)
 
     def __contains__(self, key: str) -> bool:

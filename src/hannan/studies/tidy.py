@@ -4,57 +4,48 @@ from __future__ import annotations
 
 import json
 import numbers
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hannan.base.arrays import Floats
-from hannan.regret.definitions import CONCEPTS, KINDS
 from hannan.studies.cells import versions
 from hannan.studies.design import Cell, Study
+from hannan.studies.measures import COUNTS, FIGURES, Moments, measured
 from hannan.studies.store import RESULTS, Store
+from hannan.studies.summary import Summary
 
-_REGRETS = [f"{kind}_regret" for kind in KINDS]
-_BOUNDS = [f"{kind}_bound" for kind in KINDS]
-_GAPS = [f"{concept}_gap" for concept in CONCEPTS]
-_MEASURES = ["welfare", *_REGRETS, *_GAPS]
 _ROWS_AT_ONCE = 2**16
 _CELLS_AT_ONCE = 200
 
 
-class Interval(NamedTuple):
-    """A row of the summary: one measure in one setting, with its 95% interval."""
-
-    game: str
-    learners: str
-    feedback: str
-    rounds: int
-    measure: str
-    runs: int
-    mean: float
-    low: float
-    high: float
-
-
-def write_results(study: Study, store: Store) -> list[Interval]:
+def write_results(study: Study, store: Store) -> Summary:
     """Write the Parquet file in the study's order, and return the summary."""
     schema = _schema(study)
-    summary: list[Interval] = []
+    summary = []
     with store.writing(RESULTS) as draft, pq.ParquetWriter(draft, schema) as writer:
         batch = _Batch(writer)
-        for setting in study.settings():
-            moments = _Moments()
-            for cell in map(setting.with_seed, study.seeds):
-                if (stored := store.get(cell.key)) is not None:
-                    rows = pa.ipc.open_stream(stored).read_all()
-                    moments.add(_measures(rows, cell))
-                    batch.add(_labeled(rows, cell, schema))
-            summary += moments.intervals(setting)
+        for first_cell in study.settings():
+            moments: defaultdict[str, Moments] = defaultdict(Moments)
+            for cell in map(first_cell.with_seed, study.seeds):
+                stored = store.get(cell.key)
+                if stored is None:  # it failed
+                    continue
+                rows = pa.ipc.open_stream(stored).read_all()
+                batch.add(_labeled(rows, cell, schema))
+                for name, values in _measures(rows, cell).items():
+                    moments[name].add(values)
+            intervals = {name: sums.interval() for name, sums in moments.items() if sums.runs}
+            summary.append((first_cell.setting, intervals))
         batch.flush()
     return summary
+
+
+def _measures(rows: pa.Table, cell: Cell) -> dict[str, Floats]:
+    players, statistics = len(cell.game.value.players), list(cell.statistics.value)
+    may_lock = cell.terms.options.get("until_stable") is not None
+    return measured(rows, cell.terms.runs, players, statistics, may_lock)
 
 
 class _Batch:
@@ -78,36 +69,27 @@ class _Batch:
         self._rows = 0
 
 
-def _parameters(cell: Cell) -> dict[str, object]:
-    of_game = {f"game_{name}": x for name, x in cell.game.parameters.items()}
-    of_learners = {f"learner_{name}": x for name, x in cell.learners.parameters.items()}
-    return of_game | of_learners
-
-
 def _schema(study: Study) -> pa.Schema:
     text, whole, real = pa.string(), pa.int64(), pa.float64()
     columns = {"game": text, "learners": text}
-    for setting in study.settings():
-        for name, value in _parameters(setting).items():
+    for cell in study.settings():
+        for name, value in cell.setting.parameters.items():
             only_numbers = isinstance(value, numbers.Real) and columns.get(name) != text
             columns[name] = real if only_numbers else text
+    columns |= {name: pa.array(values).type for name, values in study.options.items()}
     columns["feedback"] = text
-    columns |= dict.fromkeys(["rounds", "seed", "run", "round"], whole)
+    columns |= dict.fromkeys(COUNTS, whole)
     columns |= dict.fromkeys(["player", "learner"], text)
-    columns |= dict.fromkeys(["payoff", *_REGRETS, *_GAPS, *_BOUNDS, "locked_at"], real)
+    columns |= dict.fromkeys([*FIGURES, *study.statistics.value], real)
     columns |= dict.fromkeys(versions(), text)
     return pa.schema(columns)
 
 
 def _labeled(rows: pa.Table, cell: Cell, schema: pa.Schema) -> pa.Table:
     """The cell's rows with every column of the schema."""
-    labels = _parameters(cell) | {
-        "game": cell.game.label,
-        "learners": cell.learners.label,
-        "feedback": cell.terms.feedback,
-        "rounds": cell.terms.rounds,
-        "seed": cell.terms.seed,
-    }
+    labels: dict[str, object]
+    labels = {"game": cell.game.label, "learners": cell.learners.label, "seed": cell.terms.seed}
+    labels |= cell.setting.choices
     own_columns = set(rows.column_names)
     columns = []
     for field in schema:
@@ -124,55 +106,3 @@ def _scalar(value: object, kind: pa.DataType) -> pa.Scalar:
     elif not isinstance(value, str | None) and kind == pa.string():
         value = json.dumps(value, default=str)
     return pa.scalar(value, kind)
-
-
-def _measures(rows: pa.Table, cell: Cell) -> Floats:
-    """(runs, measures) at the last round; NaN for those that the game lacks."""
-    runs, players = cell.terms.runs, len(cell.game.value.players)
-    own_columns = set(rows.column_names)
-
-    def at_end(name: str) -> Floats:
-        if name not in own_columns:
-            return np.full((runs, players), np.nan)
-        return rows[name].to_numpy().reshape(runs, -1, players)[:, -1]
-
-    welfare = at_end("payoff").sum(axis=1)
-    regrets = [at_end(name).max(axis=1) / cell.terms.rounds for name in _REGRETS]
-    gaps = [at_end(name).max(axis=1) for name in _GAPS]
-    return np.column_stack([welfare, *regrets, *gaps])
-
-
-class _Moments:
-    """Running sums of each measure over runs. They are taken from the first run, to keep digits."""
-
-    def __init__(self) -> None:
-        self._runs = 0
-        self._first = np.zeros(len(_MEASURES))
-        self._sums = np.zeros(len(_MEASURES))
-        self._squares = np.zeros(len(_MEASURES))
-
-    def add(self, measures: Floats) -> None:
-        if self._runs == 0:
-            self._first = measures[0]
-        self._runs += len(measures)
-        with np.errstate(over="ignore"):
-            offsets = measures - self._first
-            self._sums += offsets.sum(axis=0)
-            self._squares += (offsets**2).sum(axis=0)
-
-    def intervals(self, setting: Cell) -> Iterator[Interval]:
-        """Student's intervals."""
-        from scipy.special import stdtrit
-
-        runs = self._runs
-        if runs == 0:
-            return
-        means = self._first + self._sums / runs
-        with np.errstate(all="ignore"):
-            variances = np.maximum(self._squares - self._sums**2 / runs, 0) / (runs - 1)
-            margins = stdtrit(runs - 1, 0.975) * np.sqrt(variances / runs)
-        game, learners, terms = setting
-        labels = game.label, learners.label, terms.feedback, terms.rounds
-        for name, mean, margin in zip(_MEASURES, means.tolist(), margins.tolist(), strict=True):
-            if not np.isnan(mean):
-                yield Interval(*labels, name, runs, mean, mean - margin, mean + margin)

@@ -95,12 +95,12 @@ class Parcels:
     def __init__(self) -> None:
         self._pack = functools.cache(_pack)
 
-    def of(self, cell: Cell) -> tuple[Parcel, Parcel] | None:
-        """The cell's game and learners, if it needs a process of its own and can go to one."""
+    def of(self, cell: Cell) -> list[Parcel] | None:
+        """The cell's models, if it needs a process of its own and can go to one."""
         if not cell.has_own_code:
             return None
-        game, learners = self._pack(cell.game), self._pack(cell.learners)
-        return (game, learners) if game and learners else None
+        parcels = [parcel for parcel in map(self._pack, cell.entries) if parcel]
+        return parcels if len(parcels) == len(cell.entries) else None
 
 
 def _pack(entry: Entry[object]) -> Parcel | None:
@@ -134,12 +134,12 @@ class Threads:
         self._children.end()
         self._pool.shutdown(cancel_futures=True)
 
-    def _play(self, cell: Cell, parcels: tuple[Parcel, Parcel] | None) -> Outcome:
+    def _play(self, cell: Cell, parcels: list[Parcel] | None) -> Outcome:
         if parcels:
-            outcome = self._children.play(*parcels, cell.terms)
+            outcome = self._children.play(parcels, cell.terms)
             if self._is_closing or not isinstance(outcome, Undelivered):
                 return outcome
-        return play_cell(cell.game.value, cell.learners.value, cell.terms, self._stop_if_closing)
+        return play_cell(cell.models, cell.terms, self._stop_if_closing)
 
     def _stop_if_closing(self, _: float) -> None:
         if self._is_closing:

@@ -27,10 +27,22 @@ def add_options(command: ArgumentParser) -> None:
         metavar="N",
         help="cells at once here; one for each core by default",
     )
+    add(
+        "--heat-map",
+        nargs=3,
+        metavar=("X", "Y", "MEASURE"),
+        help="draw a measure over two swept parameters, such as: alpha beta welfare",
+    )
 
 
 def run(options: Namespace) -> Outcome:
     with progress() as show:
-        shared = {"scheduler": options.scheduler, "workers": options.workers, "progress": show}
-        result = hn.sweep(options.study, options.output, **shared)
+        result = hn.sweep(
+            options.study,
+            options.output,
+            scheduler=options.scheduler,
+            workers=options.workers,
+            heat_map=options.heat_map,
+            progress=show,
+        )
     return Outcome(result, FAILED if result.failed else DONE)
