@@ -142,6 +142,7 @@ BATTLES = "Ash,Birch,{} / Birch,Cedar,{} / Cedar,Ash,{} / Birch,Ash,{}"
         ("model_a,model_b,winner", ("Ash", "Cedar", "Tie", "model_b"), {}),
         ("Model A,Model B,Winner", ("A", "b", "both_bad", "B"), {}),
         ("left,right,winner", ("left", "right", "tie", "right"), {}),
+        ("left,right,result", ("W", "L", "D", "L"), {}),
         ("White,Black,Result", ("1-0", "0-1", "1/2-1/2", "0-1"), {}),
         ("white_id,black_id,winner", ("white", "black", "draw", "black"), {}),
         ("player1,player2,winner", ("1", "2", "draw", "2"), {}),

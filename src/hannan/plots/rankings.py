@@ -66,10 +66,13 @@ def _ticks(names: Sequence[str]) -> tuple[range, list[str], int]:
 def _draw_ratings(axes: Axes, board: Board, scale: _Scale) -> None:
     count = len(board.agents)
     places, size = np.arange(count), 5 if count <= _MOST_LABELS else 2
-    tiers = (~board.in_equilibrium, "C0", "lower tiers"), (board.in_equilibrium, "C1", "tier 1")
-    for chosen, color, label in tiers:
+    tiers = [
+        (~board.in_equilibrium, "tab:blue", "#9cc4e4", "lower tiers"),
+        (board.in_equilibrium, "tab:orange", "#ffbf86", "tier 1"),
+    ]
+    for chosen, color, pale, label in tiers:
         if chosen.any():
-            axes.hlines(places[chosen], board.low[chosen], board.high[chosen], color, alpha=0.6)
+            axes.hlines(places[chosen], board.low[chosen], board.high[chosen], pale)
             axes.plot(board.ratings[chosen], places[chosen], "o", c=color, ms=size, label=label)
     if scale.even is not None:
         axes.axvline(scale.even, color="gray", linewidth=0.8, linestyle=":")

@@ -56,14 +56,12 @@ class Pairs(NamedTuple):
         arrows = np.ones(len(self.first)), self.second.astype(np.int32), starts.astype(np.int32)
         return csr_array(arrows, shape=(self.agents, self.agents))
 
-    def solve(self, weights: Floats, anchors: Floats, side: Floats, tol: float) -> Floats:
-        """The x with (L + diag(anchors)) x = side, for the Laplacian L of the weighted pairs.
+    def solve(self, weights: Floats, diagonal: Floats, side: Floats, tol: float) -> Floats:
+        """The x with (D - W) x = side, where D is diagonal and W has each pair's weight both ways.
 
         It stops once the residual is `tol` times the right side.
         """
-        diagonal = self.totals(weights, weights) + anchors
-        x = np.zeros(self.agents)
-        work = np.zeros((2, self.agents))
+        x, *work = np.zeros((3, self.agents))
         system = self.first, self.second, weights, diagonal
         _conjugate_gradients(*system, tol, side.copy(), x, *work)
         return x

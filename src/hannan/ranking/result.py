@@ -100,7 +100,9 @@ class Ranking(Printable):
         """
         import pandas as pd
 
-        return pd.DataFrame(self._columns, pd.Index(self.agents, name="agent"))
+        # Copying here is quicker than pandas' own copy, which also merges the columns.
+        columns = {name: values.copy() for name, values in self._columns.items()}
+        return pd.DataFrame(columns, pd.Index(self.agents, name="agent"), copy=False)
 
     def to_frame(self) -> pd.DataFrame:
         """The `table`, as `hannan rank --output` writes it."""

@@ -130,7 +130,8 @@ def from_margins(results: Results, tick: Tick) -> Standings:
     margins = pairs.of(results.payoffs)
     once, unit = np.ones(len(margins)), np.abs(margins).max() or 1.0
     anchor = np.eye(1, pairs.agents)[0]  # only differences matter, so one agent is held at 0
-    levels = pairs.solve(once, anchor, pairs.totals(margins / unit, -margins / unit), 1e-12)
+    diagonal = pairs.totals(once, once) + anchor
+    levels = pairs.solve(once, diagonal, pairs.totals(margins / unit, -margins / unit), 1e-12)
     advantages = unit * (levels[:, None] - levels)
     pairs.fill(advantages, margins)
     strengths = fit_strengths(pairs, (1 + np.sign(margins)) / 2, once)

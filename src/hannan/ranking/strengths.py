@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Floats, Ints
+from hannan.numerics.compiler import compiled, inline
 from hannan.ranking.pairs import Pairs
 
 # Each agent is credited with half a win and half a loss against an agent of strength 0.
@@ -14,12 +15,14 @@ from hannan.ranking.pairs import Pairs
 PRIOR = 0.5
 
 _MOST_STEPS = 200
+_LARGEST_GAP = 700.0  # whose exponential is finite
 _ELO_MEAN = 1000.0
 _ELO_SCALE = 400 / math.log(10)
 
 
+@inline
 def win_rates(gaps: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * gaps)
+    return 1 / (1 + np.exp(np.minimum(-gaps, _LARGEST_GAP)))
 
 
 def advantages_of(strengths: Floats) -> Floats:
@@ -54,18 +57,48 @@ def fit_strengths(
         prior: Each agent's wins and losses against an agent of strength 0.
         tol: A step this small is the last. It leaves a far smaller error.
     """
-    prior_wins, prior_games = prior[0], prior[0] + prior[1]
-    strengths = np.zeros(pairs.agents) if start is None else start.copy()
+    if start is None:  # the log odds of each agent's whole record
+        losses = np.maximum(games - wins, 0.0)
+        start = np.log((pairs.totals(wins, losses) + PRIOR) / (pairs.totals(losses, wins) + PRIOR))
+    strengths = start.copy()
+    priors = np.empty((2, pairs.agents))
+    priors[0], priors[1] = prior
+    slope, diagonal = np.empty((2, pairs.agents))
+    weights = np.empty(len(games))
     for _ in range(_MOST_STEPS):
-        rates, prior_rates = win_rates(pairs.differences(strengths)), win_rates(strengths)
-        expected = games * rates
-        surprise = wins - expected
-        slope = pairs.totals(surprise, -surprise) + prior_wins - prior_games * prior_rates
-        anchors = prior_games * prior_rates * (1 - prior_rates) + 1e-9
-        step = pairs.solve(expected * (1 - rates), anchors, slope, math.sqrt(tol) / 10)
+        _expand(pairs.first, pairs.second, wins, games, priors, strengths, slope, weights, diagonal)
+        step = pairs.solve(weights, diagonal, slope, math.sqrt(tol) / 10)
         reach = max(step.max(), 0.0) - min(step.min(), 0.0)  # no gap changes by more
         if reach <= tol:
             return strengths + step
         # The logistic's curvature grows at most exponentially, so this much always gains.
         strengths += step * (math.log1p(reach) / reach)
     return strengths
+
+
+@compiled
+def _expand(
+    first: Ints,
+    second: Ints,
+    wins: Floats,
+    games: Floats,
+    priors: Floats,
+    strengths: Floats,
+    slope: Floats,
+    weights: Floats,
+    diagonal: Floats,
+) -> None:
+    """Write the log likelihood's slope, and its curvature for each pair and each agent."""
+    for i in range(len(strengths)):
+        rate, prior_games = win_rates(strengths[i]), priors[0, i] + priors[1, i]
+        slope[i] = priors[0, i] - prior_games * rate
+        diagonal[i] = prior_games * rate * (1 - rate) + 1e-9
+    for k in range(len(games)):
+        i, j = first[k], second[k]
+        rate = win_rates(strengths[i] - strengths[j])
+        surprise = wins[k] - games[k] * rate
+        slope[i] += surprise
+        slope[j] -= surprise
+        weights[k] = games[k] * rate * (1 - rate)
+        diagonal[i] += weights[k]
+        diagonal[j] += weights[k]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -72,6 +72,8 @@ def _given_shares(cells: Sequence[str], outcomes: Sequence[str]) -> Floats:
 def _usual_shares(header: Header, columns: Sequence[int], j: int, cells: Sequence[str]) -> Floats:
     """What each cell means as a word, a score or a number, or NaN."""
     words = _side_words(header, columns)
+    if {"w", "l"} <= {cell.lower() for cell in cells}:  # won and lost, rather than white or left
+        words |= {"w": 1.0, "l": 0.0}
     values = [_TRUTHS.get(cell.lower(), any_number(cell)) for cell in cells]
     numbers = {value for value in values if value is not None}
     # A winner of 0 or 1 may be the side's index, and 0, 1, 2 is surely no share.
@@ -89,7 +91,7 @@ def _usual_shares(header: Header, columns: Sequence[int], j: int, cells: Sequenc
     return np.array(shares)
 
 
-def _side_words(header: Header, columns: Sequence[int]) -> Mapping[str, float]:
+def _side_words(header: Header, columns: Sequence[int]) -> dict[str, float]:
     """Words for the first side, the second, and a tie. The sides' own names overrule the rest."""
     words = dict.fromkeys(_FIRST, 1.0) | dict.fromkeys(_SECOND, 0.0)
     first, second = header.marks(columns)
