@@ -20,6 +20,11 @@ QUICK = {
 LEARNERS = [QUICK.get(name, name) for name in NAMES.split()]
 REDUCTIONS = ["bandit(blum-mansour)", "blum-mansour(ada-hedge)", "bandit(stoltz-lugosi)"]
 RULES = ["ml-poly", "boa", "hedge", "ada-hedge", "regret-matching", "fixed-share", "greedy"]
+FIRST_DEFAULT_RULE = [
+    hn.MLPoly(plus=True),
+    *(hn.MLPoly(discount=1 - 1 / memory, plus=True) for memory in (2, 8, 32, 128, 512)),
+    hn.BOA(),
+]
 
 
 @hn.kernel
@@ -54,7 +59,8 @@ def ring(learners, n):
 
 
 def first_results():
-    agent, live = hn.Hedge().start(list("abc"), seed=0), hn.Aggregator(["a", "b"], delay=1)
+    agent = hn.Hedge().start(list("abc"), seed=0)
+    live = hn.Aggregator(["a", "b"], FIRST_DEFAULT_RULE, delay=1)
     agent.observe([0, 1, 0.5])
     live.update([[1, 2], [2, 4], [3, 3.5]], [1.2, 3.5, 3.1])
     return {

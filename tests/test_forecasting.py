@@ -72,7 +72,8 @@ def test_opera_is_reproduced_and_beaten(corpus):
     known, ratios = pd.read_csv(corpus / "forecasts/opera_rmse.csv", index_col=0), []
     known.loc[["flu_us", "tennis_odds"], "BOA"] = 1913.65, 0.399531
     for name, row in known.iterrows():
-        frame = pd.read_csv(corpus / f"forecasts/{name}.csv", parse_dates=["date"])
+        # opera knows no dates, and lets one match learn from another on the same day.
+        frame = pd.read_csv(corpus / f"forecasts/{name}.csv").drop(columns="date")
         fits = [hn.aggregate(frame, "y", rule) for rule in RULES[:3]]
         assert [fit.rmse for fit in fits[1:]] == pytest.approx([row.MLpol, row.BOA], rel=3e-6)
         assert fits[0].oracle("average").rmse == pytest.approx(row.uniform)

@@ -1,9 +1,7 @@
-"""Combining a whole table of forecasts, and judging the result."""
+"""`aggregate`, and its result."""
 
 from __future__ import annotations
 
-import os
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Unpack
 
@@ -11,238 +9,203 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
-from hannan.base.reports import Printable, Report, Table, counted, number
-from hannan.forecasting import oracles
-from hannan.forecasting.aggregator import Aggregator
-from hannan.forecasting.data import Forecasts, Names, gathered, is_table, read_forecasts
-from hannan.forecasting.losses import SQUARE, Loss
-from hannan.forecasting.rules import rule_name
-from hannan.forecasting.state import Method
-from hannan.formats.frames import Frame
-from hannan.formats.sources import Reading
+from hannan.base.paths import PathName
+from hannan.base.reports import Printable, Report
+from hannan.forecasting.combining import Combined, combine
+from hannan.forecasting.data import TableOptions, fit_for, gathered
+from hannan.forecasting.forecasts import Column, Forecasts, Result, label_text
+from hannan.forecasting.hindsight import Hindsight
+from hannan.forecasting.hindsight import Oracle as Oracle
+from hannan.forecasting.intervals import interval
+from hannan.forecasting.losses import Loss, LossLike
+from hannan.forecasting.rules import Method, PriorLike, RuleLike, as_experts, as_prior, as_rules
+from hannan.forecasting.summary import summary
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_RIVALS = ("average", "expert", "convex")
-
 
 def aggregate(
     forecasts: object,
     y: ArrayLike | str | None = None,
-    rule: object = None,
-    loss: object = "square",
-    delay: int = 0,
+    rule: RuleLike = None,
+    loss: LossLike | None = None,
+    delay: ArrayLike | str | None = None,
     *,
     block: int = 1,
     quantile: float | None = None,
     gradient: bool = True,
-    prior: ArrayLike | None = None,
-    time: Names = None,
-    experts: Names = None,
-    ignore: Names = None,
-    dates: str | None = None,
-    **reading: Unpack[Reading],
+    prior: PriorLike = None,
+    **options: Unpack[TableOptions],
 ) -> Fit:
     """Combine the experts' forecasts round by round, using only outcomes that were known.
 
     Args:
         forecasts: A (T, K) array, a frame or a file, in raw units. NaN marks an absent expert.
-        y: The T outcomes, or the name of their column. NaN marks one that is unknown.
-
-    From `time` on, the arguments are those of `read_forecasts`, and the others are `Aggregator`'s.
+        y: The outcomes, or the name of their column. NaN marks one that is unknown.
+        rule: `MLPoly()`, `BOA()`, any external-regret learner, or a list of them for ML-Poly to
+            combine. The default needs no tuning, and is safe from wild forecasts.
+        loss: "square" (the default), "absolute", "percentage", "pinball" or "log"; or a convex
+            function `loss(forecast, outcome)`; or a pair of it and its derivative in the forecast.
+        delay: How many further rounds of its series an outcome takes: a number, one for each row,
+            or a column. With 0, the default, the next forecast uses it.
+        block: Learn only after each block of this many rounds, such as a day of 24 hours.
+        quantile: The level of the pinball loss; 0.5 by default.
+        gradient: Whether learners are fed the loss's tangent, which competes with every fixed
+            mixture of experts rather than only with the best one.
+        prior: A positive weight for each expert, which multiplies the rule's. In a dict by name,
+            one who is left out has 1.
+        options: What a table's columns are, and how to read its file. `time` dates or numbers the
+            rounds, `by` tells the series apart, `long` is the pair of columns with an expert's
+            name and forecast, `levels` has the quantiles' levels, and `issued` says when each
+            forecast was made. With any of those, the rows may come in any order. `experts` and
+            `ignore` choose among the rest. `dates` is "dmy", "mdy" or "ymd", and `decimal`,
+            `sheet`, `encoding` and `separator` are as for `read_game`.
     """
-    roles = {"time": time, "experts": experts, "ignore": ignore, "dates": dates, **reading}
-    given = [name for name, value in roles.items() if value is not None]
     if not isinstance(forecasts, Forecasts) and y is None:
         raise InputError("give the outcomes, or the name of their column, as y")
-    if is_table(forecasts) and not isinstance(forecasts, Forecasts):
-        forecasts = read_forecasts(
-            forecasts, y, time=time, experts=experts, ignore=ignore, dates=dates, **reading
-        )
-        y = None
-    elif given:
-        raise InputError(f"{given[0]} is only for a frame or a file")
-    data = gathered(forecasts, y, Loss(loss, quantile))
-    names = data.experts or data.x.shape[1]
-    live = Aggregator(
-        names, rule, loss, delay, block=block, quantile=quantile, gradient=gradient, prior=prior
+    rules = as_rules(rule)
+    data = gathered(forecasts, y, delay, options)
+    experts = as_experts(data.experts or data.x.shape[-1])
+    method = Method(
+        rules,
+        Loss(loss, quantile, data.levels),
+        inputs.flag("gradient", gradient),
+        as_prior(prior, experts),
     )
-    return Fit(
-        data._replace(experts=live.experts),
-        live._state.method,
-        *live._state.advance(data.x, data.y),
-    )
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Oracle(Printable):
-    """A way to forecast, chosen in hindsight.
-
-    Attributes:
-        weights: (K,), or (T, K) for a sequence of experts.
-        loss: Its mean loss.
-        rmse: Its root mean squared error.
-    """
-
-    name: str
-    predictions: Floats | Frame
-    weights: Floats | Frame
-    loss: float
-    rmse: float
-
-    def _report(self) -> Report:
-        return [f"{self.name}: mean loss {number(self.loss, 6)}, RMSE {number(self.rmse, 6)}."]
+    data = fit_for(data._replace(experts=experts), method.loss)
+    return Fit(combine(data, method, inputs.count("block", block)))
 
 
 class Fit(Printable):
-    """The combined forecasts. Scores count the rounds that have an outcome and an expert."""
+    """The combined forecasts. Scores count the rounds that have an outcome and an expert.
 
-    def __init__(
-        self, data: Forecasts, method: Method, predictions: Floats, weights: Floats
-    ) -> None:
-        self._data, self._method = data, method
-        self._predictions, self._weights = predictions, weights
-        self._scored = ~np.isnan(predictions + data.y)
-        self.experts = data.experts or ()
+    Attributes:
+        experts: Their names, or their indices.
+        levels: Those of the quantiles, or None for point forecasts.
+    """
+
+    def __init__(self, combined: Combined) -> None:
+        self._combined = combined
+        self._data = combined.data
+        self._method = combined.method
+        self._hindsight = Hindsight(combined)
+        self.experts = combined.data.experts or ()
+        self.levels = None if combined.data.levels is None else combined.data.levels.tolist()
 
     @cached_property
-    def predictions(self) -> Floats | Frame:
-        """(T,): each round's forecast, or NaN if no expert was present."""
-        return self._data.series(self._predictions, "prediction")
+    def predictions(self) -> Result:
+        """Each round's forecast, or NaN if no expert was present. Each level has a column."""
+        return self._data.as_predictions(self._combined.predictions)
 
     @cached_property
-    def weights(self) -> Floats | Frame:
-        """(T, K): the weights behind each forecast."""
-        return self._data.table(self._weights)
+    def weights(self) -> Result:
+        """The weights behind each forecast, with a column for each expert."""
+        return self._data.as_weights(self._combined.weights)
 
     @property
     def loss(self) -> float:
         """The mean loss."""
-        return self._scores(self._predictions)[0]
+        return self._combined.scores(self._combined.predictions).loss
 
     @property
     def rmse(self) -> float:
-        """The root mean squared error."""
-        return self._scores(self._predictions)[1]
+        """The root mean squared error. With levels, it is that of the level 0.5."""
+        return self._combined.scores(self._combined.predictions).rmse
 
-    def _scores(self, predictions: Floats) -> tuple[float, float]:
-        made, y = predictions[self._scored], self._data.y[self._scored]
-        if not len(y):
-            return np.nan, np.nan
-        return float(self._method.loss(made, y).mean()), float(np.mean((made - y) ** 2) ** 0.5)
+    @property
+    def wis(self) -> float | None:
+        """With levels, the weighted interval score: twice the mean pinball loss."""
+        return None if self.levels is None else 2 * self.loss
 
-    @cached_property
-    def _filled(self) -> Floats:
-        x = self._data.x
-        return np.where(np.isnan(x), oracles.average(x)[:, None], x)
+    @property
+    def coverage(self) -> dict[float, float]:
+        """With levels, the share of outcomes within each central interval, by its nominal share."""
+        return self._combined.coverage(self._combined.predictions)
 
-    def oracle(self, kind: str = "convex", switches: int | None = None) -> Oracle:
-        """The best "expert", "convex" mixture or "switching" sequence, or the plain "average".
+    def interval(self, coverage: float = 0.9) -> tuple[Result, Result]:
+        """The low and the high end for each round, to hold this share of the outcomes.
 
-        A sequence changes expert at most `switches` times. An absent expert counts as the plain
-        average of those present.
+        A point forecast's is learned from the earlier errors of its series, and is infinite until
+        there is one. With levels, it is the two quantiles that bound it.
         """
-        kind = inputs.choice("oracle", kind, [*_RIVALS, "switching"])
-        if (kind == "switching") != (switches is not None):
-            raise InputError("switches goes with oracle('switching', switches=m), and only there")
-        if not self._scored.any():
-            raise InputError("no round has both an outcome and an expert, so nothing is best")
-        x, y, loss = self._filled[self._scored], self._data.y[self._scored], self._method.loss
-        k = x.shape[1]
-        if kind == "average":
-            name, weights = "plain average", np.full(k, 1 / k)
-        elif kind == "convex":
-            name, weights = "best fixed mixture", oracles.best_mixture(x, y, loss)
-        else:
-            most = inputs.count("switches", switches or 0, least=0)
-            path = oracles.best_sequence(oracles.expert_losses(x, y, loss), most)
-            name, weights = f"best expert: {self.experts[path[0]]}", np.eye(1, k, path[0])[0]
-        if kind == "switching":
-            followed = path[np.maximum(np.cumsum(self._scored) - 1, 0)]
-            name = f"best with {most:,} switches"
-            weights = np.zeros((len(followed), k))
-            weights[np.arange(len(followed)), followed] = 1
-        made = (self._filled * weights).sum(axis=1)
-        shown = self._data.table(weights) if weights.ndim == 2 else weights
-        return Oracle(name, self._data.series(made, "prediction"), shown, *self._scores(made))
-
-    @cached_property
-    def _rivals(self) -> dict[str, Oracle]:
-        if not self._scored.any():
-            return {}
-        switches = int(min(5, self._scored.sum() // 10))
-        rivals = {kind: self.oracle(kind) for kind in _RIVALS}
-        return rivals | ({"switching": self.oracle("switching", switches)} if switches else {})
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> Figure:
-        """Weights over time, and cumulative loss beside the oracles'. Saved if given a path."""
-        from hannan.plots.forecasts import weights_and_losses
-
-        made = {rule_name(self._method.rules): self._predictions}
-        made |= {rival.name: np.asarray(rival.predictions) for rival in self._rivals.values()}
-        totals = {
-            name: np.nancumsum(self._method.loss(x, self._data.y)) for name, x in made.items()
-        }
-        names = list(map(str, self.experts))
-        return weights_and_losses(
-            self._data.index, names, self._weights, totals, self._method.loss.name, path
+        low, high = interval(self._combined, inputs.real("coverage", coverage, above=0, below=1))
+        points = self._data._replace(levels=None)
+        return points.as_predictions(low[:, None], "low"), points.as_predictions(
+            high[:, None], "high"
         )
 
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each round: its time as it was given, the outcome, forecast and weights."""
+    def oracle(self, kind: str = "convex", switches: int | None = None) -> Oracle:
+        """The plain "average" or "median", or the best "expert", "convex" mixture or "switching".
+
+        A switching sequence changes expert at most `switches` times. In the last three, an absent
+        expert counts as the plain average of those present, and one choice serves all series.
+        """
+        return self._hindsight.oracle(kind, switches)
+
+    def plot(self, path: PathName | None = None, series: object = None) -> Figure:
+        """The forecasts in their band, the weights, and the losses. Saved if given a path.
+
+        Of several series it shows the first six, or those that `series` lists by their `by` cells.
+        """
+        from hannan.forecasting.figure import draw
+
+        return draw(self._combined, self._hindsight.rivals.values(), series, path)
+
+    def to_frame(self, interval: float | None = None) -> pd.DataFrame:
+        """A row for each round and level: its keys, outcome, forecast and weights.
+
+        With an `interval`, such as 0.9, its ends are in the columns `low` and `high`.
+        """
         import pandas as pd
 
-        data = self._data
-        names = [data.target, "prediction", *(f"weight_{name}" for name in self.experts)]
-        frame = pd.DataFrame(np.c_[data.y, self._predictions, self._weights], columns=names)
-        for name, cells in reversed(data.time):
+        data, combined = self._data, self._combined
+        columns = data.with_levels(data.key_columns)
+        levels = combined.predictions.shape[1]
+        columns.append(Column(data.target, np.repeat(data.y, levels)))
+        columns.append(Column("prediction", combined.predictions.ravel()))
+        for name, end in self._ends(interval).items():
+            columns.append(Column(name, np.repeat(end, levels)))
+        weights = combined.weights.reshape(-1, len(self.experts))
+        frame = pd.DataFrame(
+            weights, columns=[f"weight_{name}" for name in self.experts], copy=True
+        )
+        for name, cells in reversed(columns):
             frame.insert(0, name, cells, allow_duplicates=True)
         return frame
 
-    def _round_name(self, t: int) -> str:
-        if self._data.time:
-            return " ".join(when(cells[t]) for _, cells in self._data.time)
-        return when(t + 1 if self._data.index is None else self._data.index[t])
+    def _ends(self, coverage: float | None) -> dict[str, np.ndarray]:
+        if coverage is None:
+            return {}
+        low, high = interval(self._combined, inputs.real("interval", coverage, above=0, below=1))
+        return {"low": low, "high": high}
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self, interval: float | None = None) -> dict[str, object]:
         """The results by name, as `hannan aggregate --json` prints them."""
-        return {
-            "rule": rule_name(self._method.rules),
-            **{name: getattr(self, name) for name in ("experts", "loss", "rmse")},
-            "oracle": {
-                kind: {"name": rival.name, "loss": rival.loss, "rmse": rival.rmse}
-                for kind, rival in self._rivals.items()
-            },
-            "predictions": self._predictions.copy(),
-            "weights": self._weights.copy(),
+        data, combined = self._data, self._combined
+        facts = {"rule": self._method.name, "experts": self.experts, **self._figures(self)}
+        facts["oracle"] = {
+            kind: {"name": rival.name, **self._figures(rival)}
+            for kind, rival in self._hindsight.rivals.items()
         }
+        if self.levels is not None:
+            facts["levels"] = self.levels
+        if data.dates is not None or data.by:
+            facts["index"] = {
+                name: list(map(label_text, cells)) for name, cells in data.key_columns
+            }
+        facts["predictions"] = combined.predictions.reshape(data.x.shape[:-1]).copy()
+        facts["weights"] = combined.weights.reshape(data.x.shape).copy()
+        return facts | self._ends(interval)
+
+    def _figures(self, forecaster: Fit | Oracle) -> dict[str, object]:
+        figures: dict[str, object] = {"loss": forecaster.loss, "rmse": forecaster.rmse}
+        if self.levels is not None:
+            figures["wis"] = forecaster.wis
+            figures["coverage"] = {f"{x:g}": held for x, held in forecaster.coverage.items()}
+        return figures
 
     def _report(self) -> Report:
-        scores = [(rule_name(self._method.rules), self.loss, self.rmse)]
-        scores += [(rival.name, rival.loss, rival.rmse) for rival in self._rivals.values()]
-        header = ["forecast", f"mean {self._method.loss.name} loss", "RMSE"]
-        rows = [[name, number(loss, 6), number(rmse, 6)] for name, loss, rmse in scores]
-        if self._method.loss.kind == SQUARE:  # the RMSE says it all
-            for row in header, *rows:
-                del row[1]
-        last = self._weights[-1]
-        heaviest = np.argsort(-last, kind="stable")[: min(5, np.count_nonzero(last))]
-        weights = [[str(self.experts[k]), number(last[k], 3)] for k in heaviest]
-        ahead = range(self._data.outcomes_end, len(self._scored))
-        future = [[self._round_name(t), number(self._predictions[t], 6)] for t in ahead[:24]]
-        return [
-            f"{counted(len(self.experts), 'expert')} over {counted(len(self._scored), 'round')}, "
-            f"{self._scored.sum():,} of them scored.",
-            Table(header, rows),
-            Table(["expert", "latest weight"], weights, total=int(np.count_nonzero(last))),
-            *([Table(["no outcome yet", "forecast"], future, total=len(ahead))] if future else []),
-        ]
-
-
-def when(label: object) -> str:
-    text = np.datetime_as_string(label, "auto") if isinstance(label, np.datetime64) else str(label)
-    return text.removesuffix(" 00:00:00").removesuffix(".0")
+        return summary(self._combined, self._hindsight.rivals.values())

@@ -23,7 +23,14 @@ _KEY = re.compile(
     r"|.*[ _]ahead|lead[ _]?time",
     re.IGNORECASE,
 )
-NOT_AN_EXPERT = "mend it, or leave the column out with ignore= (--ignore)"
+_ROW_NUMBERS = re.compile(r"|unnamed: 0|#|row|index", re.IGNORECASE)
+_BOUND = re.compile(r".+-(lo|hi)-[\d.]+")  # of a model's interval, as Nixtla's libraries name it
+_ISSUE = re.compile(r"cut-?off|issued|origin", re.IGNORECASE)
+_RADIX = 1000  # of a time that is several numbers, such as a year and a week
+NOT_AN_EXPERT = (
+    "mend it, or say if the column tells series apart (by=, --by), names the experts (long=, "
+    "--long), dates the forecasts (issued=, --issued) or is to be left out (ignore=, --ignore)"
+)
 
 
 class Timeline(NamedTuple):
@@ -47,11 +54,13 @@ def time_and_experts(
     experts: Sequence[int] = (),
     order: str | None = None,
     known: Collection[int] = (),
+    any_order: bool = False,
 ) -> tuple[Timeline, list[int]]:
     """The roles of the columns that the user has not `taken` for the outcome or to ignore.
 
     Unless the user named the `experts`, every column is the time or an expert, or is asked about.
-    Those that are `known` to be experts raise no doubt.
+    Those that are `known` to be experts raise no doubt. Unless the rows may come in `any_order`,
+    their order helps to tell what the time is.
     """
     named = {*taken, *time, *experts}
     if len(named) < len(taken) + len(time) + len(experts):
@@ -61,21 +70,23 @@ def time_and_experts(
     free = [j for j in free if j not in dated and j >= table.index_levels]
     # A column that was also made the index is one column of dates.
     dated = list({table.names[j]: j for j in dated}.values())
+    named_time = bool(time)
     if not time:
         if len(dated) > 1:
             raise InputError(
                 f"the columns {brief([table.names[j] for j in dated])} all hold dates: name the "
-                "rounds' with time= (--time), and the others with ignore= (--ignore)"
+                "rounds' with time= (--time), the forecasts' with issued= (--issued), and any "
+                "others with ignore= (--ignore)"
             )
         unknown = [j for j in free if j not in known and (table.header[j] or j == 0)]
         counters = [j for j in unknown if may_name_rounds(table.names[j])]
         alone = len(dated) + len(counters) == 1
         beside = dated and not all(names_rounds(table.names[j]) for j in counters)
-        dates = read_dates(table, dated[0], order, rising=True).instants if beside else None
+        dates = read_dates(table, dated[0], order, not any_order).instants if beside else None
         time = dated + [j for j in counters if _counts_rounds(table, j, dates, alone)]
     elif not experts:
         free += [j for j in dated if j >= table.index_levels]
-    timeline = _timeline(table, time, order)
+    timeline = _timeline(table, time, order, named_time, any_order)
     if not experts:
         experts = [j for j in free if j not in time]
         times = timeline.times
@@ -136,6 +147,16 @@ def _part_of(dates: Instants, name: str) -> Sequence[int]:
 def _require_expert(table: Table, j: int, times: Instants | Floats | None) -> None:
     """Refuse a column that may have another role. `times` are given if rows share some."""
     name = table.names[j]
+    if _ISSUE.fullmatch(name):
+        raise InputError(
+            f"the column {brief(name)} may say when the forecasts were made, or be an expert: say "
+            "which, with issued=, ignore= or experts= (--issued, --ignore, --expert)"
+        )
+    if _BOUND.fullmatch(name):
+        raise InputError(
+            f"the column {brief(name)} may bound an interval, or be an expert: choose the columns "
+            "with ignore= or experts= (--ignore, --expert)"
+        )
     timely, keyed = may_name_rounds(name), bool(_KEY.fullmatch(name))
     if not (timely or keyed or times is not None or _TIMELY.search(name)):
         return
@@ -150,8 +171,8 @@ def _require_expert(table: Table, j: int, times: Instants | Floats | None) -> No
     else:
         return
     raise InputError(
-        f"the column {brief(name)} may {role}, or be an expert: say which, with time=, ignore= or "
-        "experts= (--time, --ignore, --expert)"
+        f"the column {brief(name)} may {role}, or be an expert: say which, with time=, by=, "
+        "delay=, ignore= or experts= (--time, --by, --delay, --ignore, --expert)"
     )
 
 
@@ -163,7 +184,10 @@ def _repeats_at_each(values: Floats, times: Instants | Floats) -> bool:
     return len(set(zip(times.tolist(), values.tolist(), strict=True))) == len(values)
 
 
-def _timeline(table: Table, columns: Sequence[int], order: str | None) -> Timeline:
+def _timeline(
+    table: Table, columns: Sequence[int], order: str | None, named: bool, any_order: bool
+) -> Timeline:
+    """Numbers that the user has `named` as the time are taken at their word."""
     dated = [j for j in columns if holds_dates(table, j, named_for_time=True)]
     if len(dated) > 1:
         raise InputError("time takes one column of dates, and perhaps one of hours")
@@ -173,20 +197,26 @@ def _timeline(table: Table, columns: Sequence[int], order: str | None) -> Timeli
         if counts[j] is None:
             counts[j] = floats_or_none(table.columns[j])
     if dated:
-        times, order = read_dates(table, dated[0], order, rising=True)
+        times, order = read_dates(table, dated[0], order, rising=not any_order)
         hours = counts[clocks[0]] if clocks else None
         if hours is not None and (times == times.astype("M8[D]")).all():
             if np.isnan(hours).any():
                 raise table.error(int(np.isnan(hours).argmax()), clocks[0], "the hour is missing")
             times = times + (hours * 3.6e9).round().astype("m8[us]")
         return Timeline([*dated, *counts], times, order)
+    numeric = {j: values for j, values in counts.items() if values is not None}
+    if named and len(numeric) == len(counts):
+        return Timeline(columns, _as_one_number(table, numeric))
     for j, values in counts.items():
         name = table.names[j].lower()
+        if _ROW_NUMBERS.fullmatch(name):  # each table numbers its own rows, so they date nothing
+            continue
         if values is None and "date" in name:
             read_dates(table, j, order)  # refuses the first cell that is no date
         if values is None or np.isnan(values).any():
             continue
-        if len(counts) == 1 and not clocks and name not in (*_CYCLES, "id"):
+        alone = all(k == j or _ROW_NUMBERS.fullmatch(table.names[k]) for k in counts)
+        if alone and not clocks and name not in (*_CYCLES, "id"):
             return Timeline(columns, values)
         # Weeks and hours start over now and then, but never fall twice running.
         steps = np.diff(values)
@@ -194,3 +224,17 @@ def _timeline(table: Table, columns: Sequence[int], order: str | None) -> Timeli
         if name != "id" and (falls[1:] & falls[:-1]).any():
             raise InputError(f"the column {brief(name)} runs backward: sort the rows, oldest first")
     return Timeline(columns)
+
+
+def _as_one_number(table: Table, counts: dict[int, Floats]) -> Floats:
+    """Times that sort as the columns do, with the first the weightiest."""
+    times = np.zeros(len(table))
+    for place, (j, values) in enumerate(counts.items()):
+        if np.isnan(values).any():
+            raise table.error(int(np.isnan(values).argmax()), j, "the time is missing")
+        wrong = (values < 0) | (values >= _RADIX)
+        if place > 0 and wrong.any():
+            problem = f"a later part of the time must be under {_RADIX}: name the largest first"
+            raise table.error(int(wrong.argmax()), j, problem)
+        times = _RADIX * times + values
+    return times

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import hannan as hn
-from hannan.base.errors import InputError
+from hannan.saving import forecasts
 from hannan.saving.archive import Saved
 from hannan.saving.models import (
     OwnCode,
@@ -33,24 +33,6 @@ def _rebuild_agent(saved: Saved, own: OwnCode) -> hn.Agent:
     agent = restart(rebuild_learner(saved["learner"], own), *saved["arguments"])
     agent.restore(saved["played"])
     return agent
-
-
-def _describe_aggregator(live: hn.Aggregator) -> Saved:
-    parts = live.__getstate__()
-    settings = parts["settings"]
-    settings["rule"] = [describe_learner(rule) for rule in settings["rule"]]
-    settings["loss"] = settings["loss"] if isinstance(settings["loss"], str) else None
-    return parts
-
-
-def _rebuild_aggregator(saved: Saved, own: OwnCode) -> hn.Aggregator:
-    settings, live = saved["settings"], hn.Aggregator.__new__(hn.Aggregator)
-    rules = [rebuild_learner(rule, own) for rule in settings["rule"]]
-    loss = settings["loss"] or own.loss
-    if loss is None:
-        raise InputError("it uses your own loss, which no file holds: give load(path, loss=)")
-    live.__setstate__(saved | {"settings": settings | {"rule": rules, "loss": loss}})
-    return live
 
 
 def _describe_solution(found: hn.Equilibrium) -> Saved:
@@ -79,6 +61,7 @@ class Schema(NamedTuple):
 SCHEMAS = {
     "run": Schema("Run", describe_run, rebuild_run),
     "agent": Schema("Agent", _describe_agent, _rebuild_agent),
-    "aggregator": Schema("Aggregator", _describe_aggregator, _rebuild_aggregator),
+    "aggregator": Schema("Aggregator", forecasts.describe_aggregator, forecasts.rebuild_aggregator),
+    "daily job": Schema("DailyJob", forecasts.describe_job, forecasts.rebuild_job),
     "solution": Schema("Equilibrium", _describe_solution, _rebuild_solution),
 }
