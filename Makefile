@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint docs figures bench
+.PHONY: demo test bounds lint docs figures bench
 
 demo: .venv/installed
 	$(BIN)/hannan play shapley --learner stoltz-lugosi --runs 64 --seed 0 --plot demo.png
 
 test: .venv/with-test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+bounds: .venv/with-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n auto --maxprocesses 4 -m kernels
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -3,7 +3,7 @@ import importlib
 
 SECTIONS = [
     *("repeated", "learners", "locking", "markets", "minimax", "nash", "correlated"),
-    *("ranking", "forecasts", "files", "studies", "doors"),
+    *("trees", "ranking", "pricing", "forecasts", "files", "studies", "doors"),
 ]
 
 

@@ -9,6 +9,8 @@ import hannan as hn
 from hannan.learners.catalog import as_learner, built_in_learners
 from oracles import softmax, stationary
 
+pytestmark = pytest.mark.kernels
+
 VARIANTS = [
     *("hedge:horizon=400", "hedge:eta=2", "weighted-majority:eta=0.3", "optimistic-hedge:eta=1"),
     *("fixed-share:horizon=400", "regret-matching:plus=true,predictive=true", "ml-poly:plus=true"),

@@ -9,6 +9,8 @@ from hannan.numerics.memory import aligned, as_aligned
 from hannan.numerics.stationary import stationary
 from oracles import softmax
 
+pytestmark = pytest.mark.kernels
+
 solve_chain = numba.njit(lambda out, rates: stationary(out, rates))
 softmin = numba.njit(lambda out, x: vectors.softmin(out, 1.0, x))
 project = numba.njit(lambda x: vectors.project(x))

@@ -14,6 +14,8 @@ from hannan.learners.contract.bank import Bank
 from hannan.learners.contract.copies import learn
 from hannan.learners.contract.setting import Setting
 
+pytestmark = pytest.mark.kernels
+
 ANY_LAYOUT = [
     *("hedge", "optimistic-hedge", "weighted-majority", "fixed-share", "ada-hedge:recover=true"),
     *("regret-matching:plus=true,predictive=true", "ml-poly", "boa", "ucb", "tsallis-inf"),

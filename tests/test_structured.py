@@ -4,6 +4,8 @@ from numpy.testing import assert_allclose
 
 import hannan as hn
 
+pytestmark = pytest.mark.kernels
+
 RNG = np.random.default_rng(5)
 EDGES = {
     (i, j): RNG.normal(size=((3, 9, 2)[i], (3, 9, 2)[j]))

@@ -90,3 +90,4 @@ from .studies.sweeps import Sweep as Sweep
 from .studies.sweeps import sweep as sweep
 
 __all__: list[str]
+__version__: str

@@ -90,7 +90,7 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
 def floats(name: str, value: Any) -> Floats:
     """A C-ordered float64 array, which may be `value` itself."""
     if hasattr(type(value), "collect_schema") and hasattr(value, "collect"):  # a lazy frame
-        value = value.collect()  # type: ignore[attr-defined]
+        value = value.collect()
     if hasattr(value, "toarray"):  # a sparse matrix
         require_memory(8 * math.prod(value.shape), f"{name} as a dense array")
         value = value.toarray()

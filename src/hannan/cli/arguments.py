@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import importlib
 
+import hannan
+
 _EPILOG = """\
 examples:
   hannan play shapley --learner stoltz-lugosi --runs 64 --plot play.png
@@ -17,9 +19,7 @@ exit status: 0 done, 1 a sweep's cell failed, 2 bad input or a failed write,
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print("hannan", version("hannan"))
+        print("hannan", hannan.__version__)
         parser.exit()
 
 

@@ -31,7 +31,7 @@ def check_learner(
     """
     learner, rounds = as_player(learner), count("rounds", rounds, least=2)
     if actions is None and isinstance(learner, PythonObject):
-        actions = (np.size(strategy_of(learner.player)),)
+        actions = (np.asarray(strategy_of(learner.player)).size,)
     for n in actions or (1, 2, 3, 11):
         try:
             _check_play(learner, n, rounds)

@@ -61,7 +61,7 @@ class FiniteRun(MatchRun):
         return scores
 
     def _forced(self, player: int, action: object) -> tuple[tuple[int, int], Floats]:
-        given = [action] * self.runs if np.ndim(action) == 0 else inputs.listed("force", action)
+        given = [action] * self.runs if np.isscalar(action) else inputs.listed("force", action)
         if len(given) != self.runs:
             raise InputError(
                 f"force needs one action for a player, or one for each of {self.runs} runs"

@@ -106,7 +106,9 @@ class FiniteScores(MatchScores):
 
     def _shares(self, when: slice) -> list[tuple[FiniteGame, Floats]]:
         """Each game that was met, with its (runs x marks, 1) share of the rounds."""
-        rounds, shares, before = self.rounds(when)[..., 0], {}, 0.0
+        rounds = self.rounds(when)[..., 0]
+        shares: dict[FiniteGame, Floats] = {}
+        before = np.zeros(rounds.shape)
         for game, end in [*self.earlier, (self.game, np.full(self.runs, np.inf))]:
             through = np.minimum(rounds, end[:, None]) / rounds
             shares[game] = shares.get(game, 0.0) + (through - before).reshape(-1, 1)

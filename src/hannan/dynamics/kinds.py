@@ -6,6 +6,7 @@ import functools
 import pkgutil
 
 from hannan.dynamics.run import Run
+from hannan.games.kinds import offered
 
 # By name, so that playing one kind of game loads nothing of the others.
 _RUNS = {
@@ -18,4 +19,4 @@ _RUNS = {
 
 @functools.cache
 def run_type(kind: str) -> type[Run]:
-    return pkgutil.resolve_name(_RUNS[kind])
+    return pkgutil.resolve_name(offered(_RUNS, kind, "play"))

@@ -48,7 +48,8 @@ class Scores:
 
     def rounds(self, when: slice) -> Floats:
         """(runs, marks, 1): how many rounds were scored."""
-        return np.broadcast_to(self.marks[when, None], (self.runs, len(self.marks[when]), 1)) * 1.0
+        rounds = self.marks[when, None].astype(float)
+        return np.broadcast_to(rounds, (self.runs, *rounds.shape))
 
     def payoffs(self, when: slice) -> Floats:
         raise NotImplementedError

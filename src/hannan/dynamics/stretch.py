@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from hannan.base import inputs
 from hannan.base.errors import InputError, brief
@@ -51,7 +51,7 @@ def checked_stretch(
     return Stretch(
         inputs.count("rounds", rounds),
         None if threads is None else inputs.count("threads", threads, most=4096),
-        inputs.watcher(progress),
+        cast(Progress | None, inputs.watcher(progress)),
         None if record is None else inputs.count("record", record, least=0),
         None if until_stable is None else inputs.count("until_stable", until_stable),
     )

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hannan.base.arrays import Bools, Floats, Ints
+from hannan.base.arrays import Bools, Ints
 from hannan.engine.counterfactual import Board
 from hannan.engine.tree_rounds import Manner, Tally, draw_action, drawn_from
 from hannan.games.trees.bidders import ALL_PAY, FIRST, Bidders

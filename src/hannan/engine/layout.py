@@ -92,7 +92,7 @@ class RowLayout:
         }
         self.fields = Fields({"run": (), **{name: (int(n),) for name, n in sizes.items()}}, across)
         self.starts = self.fields.starts
-        self.tallied = ("scored", "totals", "earned", "regrets") if finite else ("scored", "totals")
+        self.tallied: tuple[str, ...] = ("scored", "totals", "earned", "regrets") if finite else ("scored", "totals")
         if not finite:
             self.tallied += ("record", "squares")
         if plan.joint_history:
@@ -121,7 +121,8 @@ class RowLayout:
     def seat_starts(self, team: Team) -> Ints:
         """Where each of a team's strategies starts within "strategies"."""
         seats = [self.plan.seats[number] for number in team.seats]
-        return self.vector_starts[[seat.player for seat in seats]] + [seat.first for seat in seats]
+        firsts = np.array([seat.first for seat in seats], np.int64)
+        return self.vector_starts[[seat.player for seat in seats]] + firsts
 
     def states(self, rows: Floats, team: Team) -> dict[str, Floats]:
         """Live views of a team's states, by name: (runs, seats, ...)."""

@@ -7,7 +7,7 @@ asks the game what it offers.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -83,6 +83,13 @@ class AnyGame(Printable):
     def write(self, path: str | os.PathLike[str], *, layout: str | None = None) -> None:
         """Write the game in the format that the extension names; see `read_game`."""
         hannan.write_game(self, path, layout=layout)
+
+
+def offered(table: Mapping[str, str], kind: str, verb: str) -> str:
+    """A verb's entry for a kind of game."""
+    if kind not in table:
+        raise InputError(f"{verb} is not offered for a {kind} game")
+    return table[kind]
 
 
 def same_values(first: object, second: object) -> bool:

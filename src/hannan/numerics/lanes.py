@@ -56,12 +56,12 @@ def is_across(kind: types.Type) -> bool:
     return isinstance(getattr(kind, "dtype", kind), PackType)
 
 
-def or_across(across: Function) -> Callable[[Function], Function]:
+def or_across(across: Callable[..., object]) -> Callable[[Function], Function]:
     """Like `inline`, but `across` stands in when the first argument lies across the lanes."""
 
     def register(along: Function) -> Function:
         @overload(along, jit_options=HELPER_OPTIONS, strict=False)
-        def choose(*args: types.Type) -> Function:
+        def choose(*args: types.Type) -> Callable[..., object]:
             return across if is_across(args[0]) else along
 
         return along

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
@@ -22,7 +22,7 @@ WIDTH = 8  # words in a pack, and in a cache line
 # An intrinsic is given Numba's context and its arguments' types. It returns its signature, and a
 # function that writes its LLVM code.
 Context = Any
-Code = ir.IRBuilder
+Code: TypeAlias = ir.IRBuilder
 Definition = tuple[object, Callable[..., object]] | None
 
 

@@ -69,7 +69,7 @@ def fingerprint(tree: object) -> str:
     arrays: list[np.ndarray] = []
     digest = hashlib.sha256(json.dumps(_plain(tree, arrays)).encode())
     for array in arrays:
-        digest.update(array.reshape(-1))
+        digest.update(array.reshape(-1).data)
     return digest.hexdigest()
 
 
@@ -80,7 +80,7 @@ def write_archive(path: PathName, tree: object) -> None:
         archive.writestr(zipfile.ZipInfo("hannan.json"), header)
         with archive.open("arrays.bin", "w", force_zip64=True) as data:
             for array in arrays:
-                data.write(array.reshape(-1).view(np.uint8))
+                data.write(array.reshape(-1).view(np.uint8).data)
 
 
 def read_archive(path: Path) -> tuple[int, Saved]:

@@ -76,7 +76,7 @@ def _given_back(saved: Saved, given: Sequence[AnyGame]) -> AnyGame:
 
 def _has_the_utility(game: AnyGame, saved: Saved) -> bool:
     maker, facts = game.to_recipe()
-    if maker != "own" or not all(np.array_equal(facts[x], saved[x]) for x in ("low", "high")):
+    if maker != "own" or not all(same_values(facts[x], saved[x]) for x in ("low", "high")):
         return False
     return np.allclose(np.asarray(facts["probe"]), saved["probe"], rtol=1e-9, atol=0)
 

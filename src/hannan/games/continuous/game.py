@@ -315,6 +315,6 @@ def _listed(coordinates: Floats) -> str:
     return ", ".join(map(number, coordinates[:8]))
 
 
-def put_on_grid(game: ContinuousGame, points: object, players: object) -> FiniteGame:
+def put_on_grid(game: ContinuousGame, points: Sequence[ArrayLike], players: object) -> FiniteGame:
     """`game.on_grid(points)`, as a recipe calls it. The players are the game's own."""
     return game.on_grid(points)

@@ -34,7 +34,7 @@ def _in_cells(rows: Any) -> bool:
     )
 
 
-def frame_labels(tables: Sequence[object]) -> Any:
+def frame_labels(tables: Sequence[Any]) -> Any:
     """The actions that pandas frames name, or None."""
     frames = [table for table in tables if hasattr(table, "iloc") and table.ndim == 2]
     named = [[list(frame.index), list(frame.columns)] for frame in frames]

@@ -70,8 +70,8 @@ def _learn(step: Step[QParams, QState], situation: int, following: int) -> None:
 @kernel
 def q_learning(step: Step[QParams, QState]) -> None:
     params, state, strategy = step.params, step.state, step.strategy
-    situation = np.uint64(state.situation[0])
-    following = np.uint64(_next_situation(step, np.int64(situation)))
+    situation = int(state.situation[0])
+    following = _next_situation(step, situation)
     if step.learning:
         _learn(step, situation, following)
     state.situation[0] = following

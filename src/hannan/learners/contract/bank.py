@@ -87,7 +87,7 @@ class Bank:
 
     def places(self, name: str) -> Ints:
         """(count, ...): the index in `memory` of each entry of "strategy", "loss" or the state."""
-        rows = self._by_copy(np.arange(len(self.memory)))
+        rows = self._by_copy(np.arange(len(self.memory), dtype=float))
         if name in self._row.feed.shapes:
             return self._listed(self._row.feed.view(rows, name)).astype(np.int64)
         return self._listed(self._row.arrays(rows)[name]).astype(np.int64)

@@ -124,7 +124,7 @@ class BankRow:
         draws = {"action": (), "key": ()} if drawn else {}
         self.feed = Fields({"strategy": (n,), "loss": (n,), **draws}, across)
         self.learner = LearnerLayout(program, n, across, bandit, drawn)
-        self.width = self.feed.end + self.learner.size
+        self.width: int = self.feed.end + self.learner.size
 
     def arrays(self, rows: Floats) -> dict[str, Floats]:
         """Live views of all that lasts from round to round in (..., width) rows."""

@@ -110,7 +110,7 @@ class Setting:
         if self.gamma is not None:
             spread = math.sqrt((self.gamma.scale or 1.0) / self.actions)
             rate = Schedule(rate.scale * spread, (1 + self.gamma.power) / 2)
-        return Schedule(rate.at(horizon)) if horizon else rate
+        return Schedule(float(rate.at(horizon))) if horizon else rate
 
     def largest_loss(self, rounds: Amount) -> Amount:
         if self.gamma is None:
