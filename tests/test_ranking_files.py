@@ -333,3 +333,22 @@ def test_the_command_passes_on_its_options(cli, file):
     assert agents(",x,y / x,,.4 / y,.6,", "--games", 30) == ["y", "x"]
     assert agents(",x,y / x,,0-5 / y,1-1,", "--scores") == ["y", "x"]
     assert agents("task,x,y / a,1,2 / b,5,3", "--task-rows", "--lower", "b") == ["y", "x"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",x,y / x,-,60% / y,40%,-",
+        ",x,y / x,5-5,6-4 / y,4-6,5-5",
+        ",x,y,z / x,.5,.6, / y,.4,.5,.3 / z,,.7,.5",
+        "model_a,model_b,winner / x,y,model_a / y,z,tie",
+        "home,away,hg,ag / x,y,1,0 / y,z,2,2 / x,z,0,3 / z,y,1,1",
+    ],
+)
+def test_solve_points_matchups_to_rank(cli, file, text):
+    assert "hannan rank" in cli("solve", file(lines(text)), status=2)
+
+
+def test_solve_does_not_pass_off_counts_as_a_ranking(cli, file):
+    counts = file(lines(",x,y / x,0,12 / y,30,0"))
+    assert "hannan rank" in cli("solve", counts, "--rank", "--json")["note"]

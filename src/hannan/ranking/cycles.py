@@ -36,7 +36,10 @@ def clear_leads(estimate: Estimate) -> Bools:
 def strongest_cycle(advantages: Floats, leads: Bools) -> list[int]:
     """Agents who each lead the next, where the least advantage is greatest; or none."""
     winners, losers = np.divmod(np.flatnonzero(leads & (advantages > 0)), len(leads))
-    arrows = _on_cycles(Pairs(len(leads), winners, losers))
+    arrows = Pairs(len(leads), winners, losers)
+    if (arrows.differences(advantages.sum(axis=1)) > 0).all():  # one scale orders every lead
+        return []
+    arrows = _on_cycles(arrows)
     if not len(arrows.first):
         return []
     levels = np.unique(arrows.of(advantages))
@@ -54,8 +57,6 @@ def strongest_cycle(advantages: Floats, leads: Bools) -> list[int]:
 def _on_cycles(arrows: Pairs) -> Pairs:
     from scipy.sparse.csgraph import connected_components
 
-    if len(arrows.first) < 3:
-        return arrows.only(np.zeros(len(arrows.first), bool))
     _, components = connected_components(arrows.graph(), connection="strong")
     return arrows.only(arrows.differences(components) == 0)
 

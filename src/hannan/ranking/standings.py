@@ -104,6 +104,9 @@ def _copies_in_games(results: Results) -> Copies | None:
     """The agents with the same games and rates as another, if all other pairs have met."""
     assert results.games is not None
     unplayed = np.isnan(results.payoffs)
+    unmet = unplayed.sum(axis=1)
+    if (unplayed & (unmet[:, None] != unmet)).any():  # a quick way out for most sparse tables
+        return None
     alike = copies_in(np.where(unplayed, 0.5, results.payoffs)).source
     are_unlike = alike[:, None] != alike
     if (unplayed & are_unlike).any():
