@@ -139,7 +139,11 @@ class Agent(Printable, Savable):
         return fits and values.dtype is _FLOAT and values.flags.carray
 
     def _action_in_doubt(self) -> InputError:
-        doubt = "an earlier call of act() has had no feedback" if self._overdue else "act() was not called"
+        doubt = (
+            "an earlier call of act() has had no feedback"
+            if self._overdue
+            else "act() was not called"
+        )
         return InputError(
             f"{self.learner.spec} learns from the action played, but {doubt}: "
             "call act() once for each observe, or give action="

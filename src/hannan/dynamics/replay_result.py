@@ -110,7 +110,12 @@ class Replay(Printable):
         marks = marks_between(0, len(self.losses))
         best = np.add.reduceat(self._faced, np.r_[0, marks[:-1]]).cumsum(axis=0).min(axis=1)
         regrets = np.array([self._regret(kind, self.weights[:t]) for t in marks])
-        return kind, marks, regrets, np.broadcast_to(self._bounds(marks.astype(float), best), best.shape)
+        return (
+            kind,
+            marks,
+            regrets,
+            np.broadcast_to(self._bounds(marks.astype(float), best), best.shape),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The learner's own kind of regret, and its bound, at log-spaced rounds."""

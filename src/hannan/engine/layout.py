@@ -92,7 +92,9 @@ class RowLayout:
         }
         self.fields = Fields({"run": (), **{name: (int(n),) for name, n in sizes.items()}}, across)
         self.starts = self.fields.starts
-        self.tallied: tuple[str, ...] = ("scored", "totals", "earned", "regrets") if finite else ("scored", "totals")
+        self.tallied: tuple[str, ...] = (
+            ("scored", "totals", "earned", "regrets") if finite else ("scored", "totals")
+        )
         if not finite:
             self.tallied += ("record", "squares")
         if plan.joint_history:

@@ -197,7 +197,7 @@ class ContinuousGame(AnyGame):
         return self.paid_against(player, trail)
 
     def paid_against(self, player: int, profiles: Floats) -> Callable[[Floats], Floats]:
-        """A function from a batch of one player's actions to their mean payoffs against profiles."""
+        """A function from a batch of one player's actions to what each pays against profiles."""
         own = self.owner == player
 
         def paid(actions: Floats) -> Floats:

@@ -7,8 +7,7 @@ point's own coordinates, and a box is covered by ladders as well as by even step
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
