@@ -2,8 +2,9 @@
 
 Gaps are shares of the payoff range. Ours is the greatest gain, and OpenSpiel's the mean, which is
 easier. Each solve starts from a tree whose sequence form is built, as HiGHS does; taking out its
-symmetries is timed. OpenSpiel's time to 1e-4 is that of one iteration, times the number that the
-same algorithm takes here.
+symmetries is timed. OpenSpiel's time to 1e-4 is estimated: that of one iteration, times the number
+that the same algorithm takes here. noregret is faster than OpenSpiel but needs Python 3.12, so the
+targets at 1e-4, which are against the fastest peer, cannot be judged from these rows.
 """
 
 import numpy as np
@@ -22,14 +23,14 @@ BATTLESHIP = (
     "battleship(board_width=3,board_height=2,ship_sizes=[2],ship_values=[2],num_shots=3,"
     "allow_repeated_shots=False)"
 )
-# The name here, if it is built in, and in OpenSpiel.
+# Our maker, if the game is built in, and OpenSpiel's name.
 GAMES = {
-    "Kuhn": ("kuhn", "kuhn_poker"),
-    "Leduc": ("leduc", "leduc_poker"),
-    "Goofspiel, 5 cards": ("goofspiel", GOOFSPIEL.format(5, "descending")),
+    "Kuhn": (hn.games.kuhn, "kuhn_poker"),
+    "Leduc": (hn.games.leduc, "leduc_poker"),
+    "Goofspiel, 5 cards": (hn.games.goofspiel, GOOFSPIEL.format(5, "descending")),
     "Goofspiel, 4 cards at random": (None, GOOFSPIEL.format(4, "random")),
     "Oshi-Zumo, 5 coins": (None, "oshi_zumo(coins=5,size=1,horizon=4)"),
-    "Liar's dice": ("liars-dice", "liars_dice"),
+    "Liar's dice": (hn.games.liars_dice, "liars_dice"),
     "Battleship 3 x 2": (None, BATTLESHIP),
 }
 HIGHS_LIMIT = 10.0
@@ -67,7 +68,7 @@ def iteration(game):
 
 
 def iterations_needed(tree):
-    """Of CFR+, on the game without its symmetries, where it takes the same steps."""
+    """Of CFR+, on the game without its symmetries, where it takes about the same steps."""
     form, rounds, mean_gain = tree.quotient.form, 0, np.inf
     style = Style(form, [hn.RegretMatching(plus=True)] * 2, False, False, True, 1.0, 0)
     table = TreeTable(style, 0)
@@ -98,14 +99,13 @@ def rows():
         game = in_turns(theirs)
         if ours:
             walking = best(lambda: walk(game), budget=0.3)  # noqa: B023
-            building = best(lambda: hn.as_game(ours))  # noqa: B023
+            building = best(ours, 50, 0.3)
             yield Row(f"Build {title}", building, "Walking OpenSpiel's", walking, 5)
-        tree = hn.as_game(ours or game)
+        tree = ours() if ours else hn.as_game(game)
         peer = iteration(game) * iterations_needed(tree)
-        target = 8 if tree.size > 1000 else None
-        loose.append(Row(f"{title} to 1e-4", solving(tree, 1e-4), "OpenSpiel CFR+", peer, target))
+        loose.append(Row(f"{title} to 1e-4", solving(tree, 1e-4), "OpenSpiel CFR+", peer))
         tight.append(Row(f"{title} to 1e-9", solving(tree, 1e-9), "HiGHS", highs(tree), 0.7))
-    yield from [*loose, mean_of(loose, "Trees to 1e-4, mean", "OpenSpiel CFR+", 20)]
+    yield from [*loose, mean_of(loose, "Trees to 1e-4, mean", "OpenSpiel CFR+", None)]
     yield from [*tight, mean_of(tight, "Trees to 1e-9, mean", "HiGHS", 2)]
 
     ours = best(lambda: hn.solve(hn.games.leduc(3), "coarse", tol=1e-4), budget=0)

@@ -122,6 +122,14 @@ def test_a_forbidden_action_does_not_loosen_the_tolerance(huge):
         assert solution.strategies[0]["nothing"] == pytest.approx([3 / 7, 4 / 7, 0], abs=1e-6)
 
 
+def test_huge_payoffs_that_are_really_met_set_the_scale():
+    matrix = np.array([[1e19 / 3, -1e19 / 7, 1], [-1e19 / 3, 1e19 / 7, 2], [-1, -2, -3]])
+    other = np.array([[0, 3, -1], [1, 0, -1], [1, 2, -1]])
+    assert hn.solve(as_tree([matrix, other])).strategies[1]["nothing"] == pytest.approx(
+        [0.3, 0.7, 0]
+    )
+
+
 @pytest.mark.parametrize(("scale", "shift"), [(1e-300, 0), (1e300, 0), (1, 1e9)])
 def test_units_do_not_matter(scale, shift):
     matrix = np.array([[3, -1], [-2, 1]]) * scale + shift

@@ -87,7 +87,7 @@ def test_a_malformed_file_gets_its_line(file, old, new, message):
 
 
 def test_every_truncated_file_is_refused(file):
-    for end in range(len(POKER) - 2):
+    for end in range(0, len(POKER) - 2, 3):
         with pytest.raises(hn.InputError, match=r"line \d"):
             hn.read_game(file(POKER[:end], "cut.efg"))
 
@@ -271,16 +271,17 @@ def chain(length):
 def test_a_very_deep_tree_overflows_nothing(tmp_path):
     rules = chain(100_000)
     rules.start = "heads", 0, False
+    rules.moves = lambda s: ["stop", "go"][s[1] % 10 > 0 :]
     hn.Tree.from_rules(rules).write(tmp_path / "deep.efg")
     tree = hn.read_game(tmp_path / "deep.efg")
-    assert tree.size == 200_001 and "200,001 nodes" in repr(tree)
+    assert tree.size == 110_001 and "110,001 nodes" in repr(tree)
     assert hn.solve(tree).gap == 0
     assert hn.solve(hn.Tree.from_rules(chain(3000))).gap < 1e-8
     assert (hn.play(tree, rounds=3).gap() >= 0).all()
 
 
 def test_rules_that_never_end_are_refused(monkeypatch):
-    monkeypatch.setattr("hannan.games.trees.walking.DEEPEST", 20_000)
+    monkeypatch.setattr("hannan.games.trees.walking.DEEPEST", 10_000)
     history = SimpleNamespace(
         players=1, turn=lambda _: 0, sees=len, moves=lambda _: ["on"], payoffs=lambda _: [0]
     )

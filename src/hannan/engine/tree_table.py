@@ -66,7 +66,9 @@ class TreeTable:
         actions = self.banks.addresses("action") if style.sampled else np.zeros(0, np.int64)
         self.manner = Manner(style.alternate, style.averaging, style.burn_in, key, actions)
         visits = np.zeros(len(form.widths) if style.draws_values else 0)
-        self.tally = Tally(*np.zeros((2, form.size)), *np.zeros((2, form.players)), visits)
+        plans, values = np.zeros((2, form.size))
+        payoffs, payments = np.zeros((2, form.players))
+        self.tally = Tally(plans, values, payoffs, payments, visits)
         if style.sampled:
             self.banks.give_keys(keys(key % 2**64, 1, len(form.widths))[0])
 
@@ -108,7 +110,7 @@ class TreeTable:
         with np.errstate(invalid="ignore"):
             is_wrong = ~(np.abs(form.behavior(behavior) - behavior) < 1e-6) | (behavior < -1e-9)
         if is_wrong.any():
-            learner = self.style.learners[np.searchsorted(form.roots, is_wrong.argmax()) - 1]
+            learner = self.style.learners[int((form.roots < is_wrong.argmax()).sum()) - 1]
             raise InputError(f"the strategy of {learner.spec} is not a distribution")
         return behavior
 

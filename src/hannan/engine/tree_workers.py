@@ -34,7 +34,8 @@ def play_tables(
     stop = threading.Event()
 
     def play(index: int) -> list[Floats]:
-        table, rows = tables[index], []
+        table = tables[index]
+        rows: list[Floats] = []
         for end in ends:
             while reached[index] < end:
                 if stop.is_set():

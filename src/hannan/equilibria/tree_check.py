@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
@@ -16,6 +17,7 @@ from hannan.equilibria.spreads import forgiven
 from hannan.equilibria.tree_play import carried_over, read_play
 from hannan.games.kinds import AnyGame
 from hannan.games.trees.extensive import ExtensiveGame, Strategy
+from hannan.games.trees.leaves import Leaves
 from hannan.games.trees.listing import strategy_columns, strategy_report
 from hannan.games.trees.responses import best_changes
 from hannan.regret import definitions
@@ -122,11 +124,19 @@ class TreeCheck(Check):
         gap = max(float((gains * form.scales).max()), 0.0)
         for k, span in enumerate(self.game.ordinary_spans):
             if span is not None:
-                # If she really meets huge payoffs, then they are what is ordinary.
-                plans, values, payoffs = self._faced(concept)
-                met = form.by_player(np.abs(plans * values))[k] + abs(payoffs[k] + gains[k])
-                gap = max(gap, forgiven(gains[k] / max(span.spread / form.unit[k], met)))
+                ordinary = max(span.spread / form.unit[k], self._stakes(concept)[k])
+                gap = max(gap, forgiven(gains[k] / ordinary))
         return gap
+
+    def _stakes(self, concept: str) -> Floats:
+        """What each player wins and loses in all, as she plays and as she best deviates.
+
+        If she really meets huge payoffs, then they are what is ordinary.
+        """
+        form, (plans, values, _) = self.game.form, self._faced(concept)
+        leaves = cast(Leaves, form.payoffs)  # only a tree has huge payoffs
+        sizes = replace(form, payoffs=leaves._replace(weights=np.abs(leaves.weights))).values(plans)
+        return form.by_player(sizes * (plans + form.plans(form.best_behavior(values, plans))))
 
     def deviation(self, concept: str = "nash") -> TreeDeviation:
         gains = self.gains(concept)

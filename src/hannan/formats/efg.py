@@ -33,14 +33,14 @@ _LARGEST_DENOMINATOR = 10**6  # of the fractions that are written
 
 
 class _Set(NamedTuple):
-    index: int
+    place: int
     label: str
     actions: tuple[str, ...]
     chances: tuple[float, ...]
 
 
 class _Outcome(NamedTuple):
-    index: int
+    place: int
     label: str
     payoffs: tuple[float, ...]
 
@@ -130,7 +130,7 @@ class _Reader:
             self.builder.add_node(LEAF, self.outcome())
             return 0
         found = self.information_set(CHANCE if kind == "C" else self.player())
-        self.builder.add_node(found.index, self.outcome())
+        self.builder.add_node(found.place, self.outcome())
         return len(found.actions)
 
     def player(self) -> int:
@@ -163,7 +163,7 @@ class _Reader:
         except InputError as error:
             whose = "chance" if owner == CHANCE else self.players[owner] or f"player {owner + 1}"
             raise InputError(f"information set {which} of {whose}: {error}") from None
-        self.sets[owner, which] = found._replace(index=index)
+        self.sets[owner, which] = found._replace(place=index)
         return self.sets[owner, which]
 
     def outcome(self) -> int:
@@ -187,8 +187,8 @@ class _Reader:
             known = _Outcome(self.builder.new_outcome(payoffs), label, tuple(payoffs))
             self.outcomes[which] = known
             if label:
-                self.builder.labels.outcomes[known.index] = label
-        return known.index
+                self.builder.labels.outcomes[known.place] = label
+        return known.place
 
 
 def _require_same(what: str, earlier: object, here: object) -> None:
@@ -227,7 +227,7 @@ def _spelled(value: Fraction | Decimal) -> str:
 def _spelled_chances(chances: list[float]) -> list[str]:
     """Gambit wants a sum of exactly 1, so the greatest chance may give up its last digits."""
     exact = list(map(_exact, chances))
-    if sum(map(Fraction, exact)) == 1:
+    if sum(Fraction(chance) for chance in exact) == 1:
         return list(map(_spelled, exact))
     decimals = [Decimal(repr(chance)) for chance in chances]
     places = max(1, *(-int(decimal.as_tuple().exponent) for decimal in decimals))

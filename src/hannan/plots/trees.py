@@ -72,7 +72,7 @@ def _draw_moves(axes: Axes, tree: Tree, x: Floats, y: Floats, boldness: Floats) 
         color = _color(tree.nodes.owners[tree.nodes.sets[ends[0]]])
         width, alpha = 0.5 + 1.3 * boldness[move], 0.3 + 0.7 * boldness[move]
         axes.plot(x[ends], y[ends], color=color, linewidth=width, alpha=alpha)
-        middle = x[ends] @ [0.4, 0.6], y[ends] @ [0.4, 0.6]
+        middle = float(x[ends] @ [0.4, 0.6]), float(y[ends] @ [0.4, 0.6])
         label = literal(names[move], 18)
         axes.text(*middle, label, size=7, ha="center", va="center", bbox=_BEHIND_TEXT)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from hannan.base.reports import counted, number, plain
 from hannan.regret.deviation import Deviation
 
@@ -14,6 +16,7 @@ class TreeDeviation(Deviation):
     def __str__(self) -> str:
         if self.gain <= 0:
             return "No player gains by deviating."
+        assert isinstance(self.action, Mapping)
         changes = [f"{action} at {key!r}" for key, action in self.action.items()]
         how = "playing " + ", ".join(changes[:_MOST_NAMED]) if changes else "always playing as now"
         if len(changes) > _MOST_NAMED:

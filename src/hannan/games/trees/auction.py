@@ -222,7 +222,13 @@ class PrivateAuction(ExtensiveGame):
 
     def _report(self) -> Report:
         rows = [
-            [name, f"{len(own):,}", number(own.min()), number(own @ chances), number(own.max())]
+            [
+                name,
+                f"{len(own):,}",
+                number(own.min()),
+                number(float(own @ chances)),
+                number(own.max()),
+            ]
             for name, own, chances in zip(
                 self.players[:MOST_ROWS], self.values, self.probabilities, strict=False
             )

@@ -224,7 +224,8 @@ class Quotient(NamedTuple):
     def lowered(self, behavior: Floats) -> Floats:
         """The nearest to a behavior in the whole game."""
         plans = self.whole.plans(behavior)[self.chosen]
-        return self.form.behavior(np.bincount(self.images[self.chosen], plans, self.form.size))
+        summed = np.bincount(self.images[self.chosen], plans, self.form.size)
+        return self.form.behavior(summed.astype(np.float64))
 
 
 def units_of(low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -31,7 +31,7 @@ def strategy_report(game: ExtensiveGame, by_move: Sequence[Floats], independent:
     header = ["player", game.set_name, "plays", "reached"][: 4 if independent else 3]
     rows = [row[: len(header)] for row in rows]
     report: Report = [Table(header, rows, labeled=3, total=total, whole=True)]
-    unreached = sum(np.count_nonzero(reach[k][own] == 0) for k, own in enumerate(choices))
+    unreached = sum(int((reach[k][own] == 0).sum()) for k, own in enumerate(choices))
     if independent and unreached:
         report.append(
             f"Play never reaches {counted(unreached, 'set')}. What is played there need not be "

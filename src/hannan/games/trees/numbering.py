@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from hannan.base.arrays import Ints
+from hannan.games.trees.sequences import Indices
 from hannan.numerics.compiler import compiled, inline
 from hannan.numerics.streams import splitmix
 
@@ -27,7 +28,7 @@ def _are_equal(rows: Ints, i: int, j: int) -> bool:
 
 
 @compiled
-def _number(rows: Ints, table: Ints, numbers: Ints, firsts: Ints) -> int:
+def _number(rows: Ints, table: Indices, numbers: Ints, firsts: Ints) -> int:
     """`table` is a hash table of one more than each number, with 0 where it is free."""
     count, mask = 0, len(table) - 1
     for i in range(len(rows)):

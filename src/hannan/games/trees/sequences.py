@@ -128,8 +128,9 @@ def fill_best_behavior(
     for root in sequences.roots[:-1]:
         behavior[root] = 1.0
     for choice in range(len(sequences.parents)):
-        best = np.uint64(sequences.firsts[choice])
-        for s in actions_of(sequences, choice):
+        actions = actions_of(sequences, choice)
+        best = actions.start
+        for s in actions:
             behavior[s] = 0.0
             if (totals[s], preferred[s]) > (totals[best], preferred[best]):
                 best = s

@@ -223,7 +223,7 @@ class Tree(ExtensiveGame):
     def reach(self, by_move: Sequence[Floats]) -> tuple[Floats, ...]:
         by_node = reach(self.links, self.move_probabilities(by_move))
         inner = self.nodes.sets != LEAF
-        by_set = np.bincount(self.nodes.sets[inner], by_node[inner])
+        by_set = np.bincount(self.nodes.sets[inner], by_node[inner]).astype(np.float64)
         return tuple(by_set[sets] for sets in self._sets_of)
 
     @cached_property

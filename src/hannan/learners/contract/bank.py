@@ -94,10 +94,10 @@ class Bank:
 
     def starts(self, name: str) -> Ints:
         """(count,): the first of each copy's `places`, without the cost of listing them all."""
-        feed, row = self._row.feed, np.arange(self._row.width)
+        feed, row = self._row.feed, np.arange(float(self._row.width))
         word = feed.starts[name] if name in feed.starts else self._row.arrays(row)[name].flat[0]
         rows, lanes = np.divmod(np.arange(self.count), self._per_row)
-        return (rows * self._row.width + word) * self._per_row + lanes
+        return (rows * self._row.width + int(word)) * self._per_row + lanes
 
     def arrays(self) -> dict[str, Floats]:
         """Copies of the strategies and of the state, by name: (count, ...)."""

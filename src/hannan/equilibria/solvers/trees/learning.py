@@ -30,6 +30,8 @@ from hannan.numerics.memory import floats_at
 # Discounting leads in poker and dice, and prediction in games of hiding. This has some of each.
 _LEARNER = RegretMatching(plus=True, predictive=1 / 3, alpha=1.5)
 AVERAGING = 4  # a round counts as this power of its number
+_WARM_ROUNDS = 100  # that a warm start counts as, or the first discounts would wipe it out
+_WARM_WEIGHT = 30  # its regrets, as a multiple of its gap
 _FEWEST_ROUNDS = 10  # between two looks at the gap, each of which costs about three
 _WORK_AT_ONCE = 2 * 10**7  # about 0.05 s
 
@@ -59,7 +61,8 @@ class Learning:
         self.behavior, self.gap, self._halved_to = self._sums, math.inf, math.inf
         if start is not None:
             self.behavior, self.gap = start, form.relative_gap(start)
-            self._restart(weight=min(1.0, 100 * self.gap))
+            self.rounds = _WARM_ROUNDS
+            self._restart(weight=min(1.0, _WARM_WEIGHT * self.gap))
 
     def advance(self) -> bool:
         """Returns whether the best so far is now better."""
