@@ -78,7 +78,7 @@ class Moments:
         with np.errstate(all="ignore"):
             offsets = known - self._first
             self._sum += offsets.sum()
-            self._squares += offsets @ offsets
+            self._squares += np.square(offsets).sum()
 
     def interval(self) -> Interval:
         """Student's interval."""
