@@ -246,28 +246,34 @@ def running_sum(_: Context, x: types.Type) -> Definition:
 
 
 @intrinsic
-def count_at_most(_: Context, x: types.Type, limit: types.Type, among: types.Type) -> Definition:
-    """How many of the first `among` numbers in a pack are at most `limit`."""
+def shifted_up(_: Context, x: types.Type) -> Definition:
+    """The pack 0, x[0], ..., x[6]."""
 
-    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
-        x, limit, among = args
-        within = code.fcmp_ordered("<=", x, repeated(code, limit))
-        bits = code.zext(code.bitcast(within, ir.IntType(WIDTH)), among.type)
-        counted = code.sub(code.shl(among.type(1), among), among.type(1))
-        return code.ctpop(code.and_(bits, counted))
+    def emit(code: Code, x: ir.Value) -> ir.Value:
+        return shuffled(code, ir.Constant(FLOATS, None), x, list(range(WIDTH - 1, 2 * WIDTH - 1)))
 
-    return types.int64(x, types.float64, types.int64), build
+    return _operation(emit, x)
 
 
 @intrinsic
-def first_at_least(_: Context, x: types.Type, limit: types.Type) -> Definition:
-    """The first place in a pack that holds at least `limit`; 8 if none does."""
+def bits_below(_: Context, a: types.Type, b: types.Type) -> Definition:
+    """The whole number whose bit i says whether a < b in lane i."""
 
-    def emit(code: Code, x: ir.Value, limit: ir.Value) -> ir.Value:
-        bits = code.bitcast(code.fcmp_ordered(">=", x, limit), ir.IntType(WIDTH))
-        return code.zext(code.cttz(bits, ir.IntType(1)(0)), ir.IntType(64))
+    def emit(code: Code, a: ir.Value, b: ir.Value) -> ir.Value:
+        bits = code.bitcast(code.fcmp_ordered("<", a, b), ir.IntType(WIDTH))
+        return code.zext(bits, ir.IntType(64))
 
-    return _operation(emit, x, limit, result=types.int64)
+    return _operation(emit, a, b, result=types.int64)
+
+
+@intrinsic
+def lowest_bit(_: Context, bits: types.Type) -> Definition:
+    """The place of the lowest bit that is set. There must be one."""
+
+    def build(context: Context, code: Code, _: object, args: list[ir.Value]) -> ir.Value:
+        return code.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), build
 
 
 @intrinsic

@@ -23,13 +23,13 @@ from hannan.numerics.packs import (
     Pack,
     any_below,
     as_index,
-    count_at_most,
+    bits_below,
     if_below,
     if_equal,
-    larger,
-    max_of,
+    lowest_bit,
     repeated,
     running_sum,
+    shifted_up,
     spread,
 )
 from hannan.numerics.sums import lane_total, total
@@ -102,16 +102,15 @@ def _sample_across(strategy: Floats, draw: Pack) -> int:
     # Each end is added up as `running_sum` does it: from pairs of places, then from fours.
     pair = pair_before = spread(-0.0)
     fours = (pair, pair, pair, pair)
-    last, place, passed = spread(-0.0), spread(0.0), spread(0.0)
-    for i in range(min(n, WIDTH)):
+    last, place, passed, searching = spread(-0.0), spread(0.0), spread(0.0), spread(1.0)
+    for i in range(min(n, WIDTH) - 1):
         own = lane_total(strategy, i)
         four = (own + last) + pair_before
         end = four + fours[0]
         last, pair, pair_before = own, own + last, pair
         fours = (fours[1], fours[2], fours[3], four)
-        if i < min(n, WIDTH) - 1:
-            place = place + if_below(draw, end, 0.0, 1.0)
-        passed = larger(passed, if_below(draw, end, 0.0, end))
+        searching = if_below(draw, end, 0.0, searching)
+        place, passed = place + searching, if_below(0.0, searching, end, passed)
     action = as_index(place)
     if n > WIDTH:
         rest = draw - passed - _entry(strategy, action)
@@ -148,13 +147,11 @@ def sample(strategy: Floats, draw: float) -> int:
     for i in range(WIDTH, n, WIDTH):
         by_place = by_place + load(chances, i)
     ends = running_sum(by_place)
-    action = count_at_most(ends, draw, min(n, WIDTH) - 1)
-    if n > WIDTH:
-        draw -= max_of(if_below(draw, ends, 0.0, ends))
-        place = action
-        for i in range(0, n - WIDTH, WIDTH):
-            draw -= chances[np.uint64(place + i)]
-            action += WIDTH * (draw >= 0.0)
+    action = place = lowest_bit(bits_below(draw, ends) | 1 << (min(n, WIDTH) - 1))
+    rest = draw - shifted_up(ends)  # for every place at once, so that nothing waits for `place`
+    for i in range(0, n - WIDTH, WIDTH):
+        rest = rest - load(chances, i)
+        action += WIDTH * (~bits_below(rest, 0.0) >> place & 1)
     if chances[np.uint64(action)] == 0.0:  # rounding carried the draw past an action's end
         return favorite(strategy)
     return action

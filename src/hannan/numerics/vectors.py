@@ -14,11 +14,12 @@ from hannan.numerics.lanes import load, load_or, max_over, min_over, move, packs
 from hannan.numerics.memory import WIDTH, part, resized
 from hannan.numerics.packs import (
     Pack,
-    first_at_least,
+    bits_below,
     fused,
     if_below,
     larger,
     low_bits_as_exponent,
+    lowest_bit,
     smaller,
     spread,
     sum_of,
@@ -139,7 +140,7 @@ def favorite(x: Floats) -> int:
     """The index of the first greatest entry. Along the lanes only."""
     index, most = 0, greatest(x)
     for i in range(padded(len(x)) - WIDTH, -1, -WIDTH):  # no branch, as none could be foreseen
-        place = first_at_least(load_or(x, i, -math.inf), most)
+        place = lowest_bit(~bits_below(load_or(x, i, -math.inf), most))
         index = i + place if place < WIDTH else index
     return index
 

@@ -16,8 +16,8 @@ from hannan.learners.contract.program import Program, number
 from hannan.learners.contract.setting import Setting, Stakes
 from hannan.learners.contract.step import Step, kernel
 from hannan.numerics.compiler import inline
-from hannan.numerics.indexing import pick
-from hannan.numerics.lanes import indices, load, packs, store
+from hannan.numerics.indexing import pick, put
+from hannan.numerics.lanes import indices, load_or, max_over, packs, store
 from hannan.numerics.memory import WORD, row_of
 from hannan.numerics.packs import fused, if_equal, larger, spread
 from hannan.numerics.vectors import exp, favorite, padded
@@ -36,6 +36,7 @@ class QParams(NamedTuple):
 class QState(NamedTuple):
     q: Floats  # (situations, actions), in the units of the payoffs
     policy: Floats  # the action of greatest q in each situation, the first on ties
+    runner_up: Floats  # in each situation, a number that no other action's q exceeds
     situation: Floats  # the profiles remembered, as the digits of one number, the oldest first
     changed_at: Floats  # the last round in which the policy changed
 
@@ -55,16 +56,30 @@ def _next_situation(step: Step[QParams, QState], situation: int) -> int:
 @inline
 def _learn(step: Step[QParams, QState], situation: int, following: int) -> None:
     params, state, action = step.params, step.state, step.action
-    values = row_of(state.q, situation)
+    values, greedy = row_of(state.q, situation), int(pick(state.policy, situation))
     payoff = params.high - params.span * step.loss[0]
-    future = pick(row_of(state.q, following), int(state.policy[following]))
+    future = pick(row_of(state.q, following), int(pick(state.policy, following)))
     old = pick(values, action)
     new = old + params.alpha * (payoff + params.discount * future - old)
-    for i in packs(values):  # whole packs, as `favorite` would have to wait for a single number
-        store(values, i, if_equal(indices(values, i), action, new, load(values, i)))
-    greedy = favorite(values)
+    put(values, action, new)
+    rival = larger(pick(state.runner_up, situation), if_equal(action, greedy, -math.inf, new))
+    put(state.runner_up, situation, rival)
+    if rival >= pick(values, greedy):  # seldom, so most rounds search no row
+        _choose_again(step, situation)
+
+
+@inline
+def _choose_again(step: Step[QParams, QState], situation: int) -> None:
+    state = step.state
+    values = row_of(state.q, situation)
+    greedy, rival = favorite(values), spread(-math.inf)
+    for i in packs(values):
+        others = if_equal(indices(values, i), greedy, -math.inf, load_or(values, i, -math.inf))
+        rival = larger(rival, others)
+    state.runner_up[situation] = max_over(values, rival)
     if greedy != state.policy[situation]:
-        state.policy[situation], state.changed_at[0] = greedy, step.clock
+        state.policy[situation] = greedy
+        state.changed_at[0] = step.clock
 
 
 @kernel
@@ -76,7 +91,7 @@ def q_learning(step: Step[QParams, QState]) -> None:
         _learn(step, situation, following)
     state.situation[0] = following
     exploration = larger(exp(spread(-params.beta * step.round)), params.epsilon)
-    each, greedy = exploration * (1.0 / len(strategy)), int(state.policy[following])
+    each, greedy = exploration * (1.0 / len(strategy)), int(pick(state.policy, following))
     for i in packs(strategy):
         is_greedy = if_equal(indices(strategy, i), greedy, 1.0, 0.0)
         store(strategy, i, fused(is_greedy, 1.0 - exploration, each))
@@ -121,6 +136,7 @@ class QLearning(Learner):
         state = QState(
             q=np.broadcast_to(first, (situations, n)),
             policy=np.full(situations, float(first.argmax())),
+            runner_up=np.full(situations, first.max()),
             situation=number(0),
             changed_at=number(0),
         )
@@ -132,7 +148,7 @@ class QLearning(Learner):
         """How many there are. Tables that cannot fit are refused, with the memory that would."""
         alike = max(1, sum(isinstance(other, QLearning) for other, _ in setting.table))
         # Each run has its tables, and so do the program and the first row.
-        per_situation = WORD * (padded(setting.actions) + 1.0) * alike * (setting.runs + 2)
+        per_situation = WORD * (padded(setting.actions) + 2.0) * alike * (setting.runs + 2)
         digits = sum(map(math.log, sizes))
         fitting = int(math.log(memory_limit() / per_situation) / digits)
         cure = f"use memory={fitting}" if fitting >= 0 else "use fewer runs"
