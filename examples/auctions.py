@@ -15,9 +15,7 @@ for panel, rule in zip(panels, ["first", "second"], strict=True):
     run = hn.play(auction, hn.Exp3IX(), rounds=300_000, runs=16, seed=0)
     for k, (value, shares) in enumerate(zip(values, run.average, strict=True)):
         panel.bar(bids + 0.027 * (k - 1), shares.mean(axis=0), 0.027, label=f"value {value}")
-    profiles = np.sort(np.meshgrid(bids, bids, bids, indexing="ij"), axis=0)
-    revenue = (run.joint.mean(axis=0) * profiles[-1 if rule == "first" else -2]).sum()
-    panel.set(title=f"{auction.title}: revenue {revenue:.2f}", xlabel="bid", xticks=bids)
+    panel.set(title=f"{auction.title}: revenue {run.revenue.mean():.2f}", xlabel="bid", xticks=bids)
 panels[0].set_ylabel("share of rounds")
 panels[0].legend()
 figure.savefig(Path(sys.argv[1] if len(sys.argv) > 1 else ".") / "auctions.png")
