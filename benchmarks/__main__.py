@@ -3,7 +3,17 @@ import importlib
 
 SECTIONS = [
     *("repeated", "learners", "locking", "markets", "minimax", "nash", "correlated"),
-    *("trees", "ranking", "pricing", "forecasts", "files", "studies", "doors"),
+    *(
+        "trees",
+        "ranking",
+        "pricing",
+        "forecasts",
+        "files",
+        "studies",
+        "doors",
+        "results",
+        "commands",
+    ),
 ]
 
 

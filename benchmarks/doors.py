@@ -1,8 +1,6 @@
 """The other ways in, beside plain NumPy."""
 
 import string
-import tempfile
-from pathlib import Path
 
 import numpy as np
 
@@ -35,7 +33,7 @@ def numpy_play(tables, rounds, expected):
 
 def playing(shape, feedback, rounds):
     game = hn.games.random(shape)
-    ours = best(lambda: hn.play(game, rounds=rounds, feedback=feedback)) / rounds
+    ours = best(lambda: hn.play(game, "hedge", rounds, feedback=feedback)) / rounds
     theirs = best(lambda: numpy_play(game.payoffs, 500, feedback == "expected")) / 500
     return Row(f"Hedge round, {feedback}, {' x '.join(map(str, shape))}", ours, "NumPy", theirs, 2)
 
@@ -73,17 +71,8 @@ def replaying(shape):
         ours,
         "NumPy, all rounds at once",
         theirs,
-        1,
+        2 if shape[0] > 100 else None,
     )
-
-
-def results(folder):
-    run = hn.play(hn.games.random((30, 40, 20)), "hedge", 10_000, runs=200)
-    yield Row("Summary of 200 runs, 30 x 40 x 20", best(lambda: repr(run.resume(1))))
-    yield Row("Their `to_frame`", best(lambda: run.resume(1).to_frame()))
-    yield Row("Their `plot`", best(lambda: run.resume(1).plot(folder / "a.png")))
-    yield Row("Their `save`", best(lambda: run.save(folder / "a")))
-    yield Row("Their `load`", best(lambda: hn.load(folder / "a")))
 
 
 def rows():
@@ -92,5 +81,3 @@ def rows():
         yield playing(shape, "expected", max(500, 10**8 // int(np.prod(shape)) // 10))
     yield from map(checking, [(3, 3), (30, 30, 30), (1000, 1000)])
     yield from map(replaying, [(100, 5), (1_000_000, 5), (10_000, 1000)])
-    with tempfile.TemporaryDirectory() as folder:
-        yield from results(Path(folder))

@@ -56,14 +56,30 @@ def stepping(n):
     )
 
 
+def swapping(spec, n, target):
+    tables = hn.games.random((n, n)).payoffs
+    losses = np.random.default_rng(0).random((10**7 // n**2, n))
+    theirs = best(lambda: numpy_swap(tables, 1000, spec == "blum-mansour")) / 1000
+    yield Row(f"`{spec}` round, {n} x {n}", per_round(spec, n), "NumPy, LAPACK", theirs, target)
+    replayed = best(lambda: hn.replay(spec, losses), 3) / len(losses)
+    # NumPy's round has two players, and a replay has one.
+    yield Row(f"`{spec}` replayed, {n} actions", replayed, "NumPy, LAPACK", theirs / 2, target)
+
+
+def many_runs(spec):
+    game, rounds = hn.games.random((3, 3)), 4000
+    many = best(lambda: hn.play(game, spec, rounds, runs=256, seed=0)) / rounds / 256
+    return Row(f"`{spec}` round, 3 x 3, 256 runs", many, "our one run", per_round(spec, 3))
+
+
 def rows():
-    for n, target in (10, 25), (100, 2):
-        tables, hedge = hn.games.random((n, n)).payoffs, per_round("hedge", n)
-        for spec in built_in_learners():
-            job, ours = f"`{spec}` round, {n} x {n}", per_round(spec, n)
-            if spec in SWAPPING:
-                theirs = best(lambda: numpy_swap(tables, 1000, spec == "blum-mansour")) / 1000  # noqa: B023
-                yield Row(job, ours, "NumPy, LAPACK", theirs, target)
-            elif spec != "hedge":
-                yield Row(job, ours, "our Hedge", hedge, 1 if spec in PROCEDURES else None)
+    for n, target in (9, 40), (10, 40), (100, 2):
+        for spec in SWAPPING:
+            yield from swapping(spec, n, target)
+    for n in 10, 100:
+        hedge = per_round("hedge", n)
+        for spec in sorted(built_in_learners().keys() - {"hedge", *SWAPPING}):
+            target = 1 if spec in PROCEDURES else None
+            yield Row(f"`{spec}` round, {n} x {n}", per_round(spec, n), "our Hedge", hedge, target)
+    yield from map(many_runs, ["ada-hedge", "regret-matching", "exp3-ix", "tsallis-inf", *SWAPPING])
     yield from map(stepping, (3, 100, 1000))

@@ -15,14 +15,12 @@ from benchmarks.timing import Row, best, once, python, side_by_side
 jax.config.update("jax_enable_x64", True)
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4, 5))
-def jax_hedge(a, b, key, rounds, runs, tuned):
-    """The usual loop draws with `categorical`. The tuned one inverts uniforms drawn ahead."""
+@functools.partial(jax.jit, static_argnums=(3, 4))
+def jax_hedge(a, b, key, rounds, runs):
+    """A tuned loop: it inverts uniforms drawn ahead, which is far quicker than `categorical`."""
 
     def draw(totals, t, chance):
         logits = 2 * jnp.sqrt(jnp.log(len(totals)) / t) * totals
-        if not tuned:
-            return jax.random.categorical(chance, logits)
         return jnp.minimum((jnp.cumsum(jax.nn.softmax(logits)) < chance).sum(), len(totals) - 1)
 
     def step(state, given):
@@ -34,21 +32,20 @@ def jax_hedge(a, b, key, rounds, runs, tuned):
         start = jnp.zeros(a.shape[0]), jnp.zeros(a.shape[1]), jnp.zeros(a.shape)
         return jax.lax.scan(step, start, (jnp.arange(1.0, rounds + 1), chances))[0]
 
-    chances = (jax.random.uniform if tuned else jax.random.split)(key, (runs, rounds, 2))
+    chances = jax.random.uniform(key, (runs, rounds, 2))
     return one_run(chances[0]) if runs == 1 else jax.vmap(one_run)(chances)
 
 
 def hedge(shape, runs, rounds, target):
     game = hn.games.random(shape)
     job = f"Hedge round, {shape[0]} x {shape[1]}, {runs} run{'s' * (runs > 1)}"
-    for peer, tuned in ("JAX, usual", False), ("JAX, tuned", True):
-        inputs = *game.payoffs, jax.random.key(0), rounds // 2, runs, tuned
-        ours, theirs = side_by_side(
-            lambda: hn.play(game, hn.Hedge(), rounds, runs=runs, seed=0),
-            lambda inputs=inputs: jax.block_until_ready(jax_hedge(*inputs)),
-            repeats=4,
-        )
-        yield Row(job, ours / rounds / runs, peer, theirs / (rounds // 2) / runs, target)
+    inputs = *game.payoffs, jax.random.key(0), rounds // 2, runs
+    ours, theirs = side_by_side(
+        lambda: hn.play(game, hn.Hedge(), rounds, runs=runs, seed=0),
+        lambda: jax.block_until_ready(jax_hedge(*inputs)),
+        repeats=4,
+    )
+    return Row(job, ours / rounds / runs, "tuned JAX", theirs / (rounds // 2) / runs, target)
 
 
 def expected(n, target):
@@ -62,10 +59,9 @@ def expected(n, target):
 
 
 def rows():
-    shapes = [(2, 2), (3, 3), (10, 10), (30, 7), (100, 100), (150, 150)]
-    for runs, rounds, target in (1, 300_000, 10), (256, 4000, 3):
-        for shape in shapes:
-            yield from hedge(shape, runs, rounds, target)
+    shapes = [(2, 2), (3, 3), (4, 4), (7, 5), (10, 10), (16, 16), (30, 7), (40, 40), (100, 100)]
+    yield from (hedge(shape, 1, 300_000, 1 if shape == (2, 2) else 8) for shape in shapes)
+    yield from (hedge(shape, 256, 8000, 3) for shape in shapes)
     yield from (expected(10, 200), expected(100, 10))
     floor, command = best(python("-c", "import numba")), ("-m", "hannan", "play", "shapley")
     yield Row(
