@@ -185,6 +185,14 @@ def test_a_job_keeps_its_choices_and_admits_experts(history):
     assert_array_equal(update.fit.predictions, batch.predictions)
 
 
+def test_a_series_is_known_again_however_its_number_was_saved(file):
+    job = hn.DailyJob()
+    job.update(file("date,place,size,a,y\n2027-01-01,01,2,1,"), "y", by=["place", "size"])
+    assert job.update(file("date,place,size,a,y\n2027-01-01,01,2.0,1,5")).revised == 1
+    with pytest.raises(hn.InputError, match="has '1' where the state has '01'"):
+        job.update(file("date,place,size,a,y\n2027-01-02,1,2,1,5"))
+
+
 def test_a_failing_loss_leaves_the_job(history):
     job = hn.DailyJob()
     job.update(history[:20], "y", loss=lambda f, y: (f - y) ** 2 / (y - 5))

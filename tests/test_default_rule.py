@@ -32,7 +32,7 @@ def test_an_expert_in_the_wrong_units_is_dropped():
     assert rmse(hn.aggregate(x, y).predictions[3:], y[3:]) < 1.05 * rmse(x[3:, 0], y[3:])
 
 
-@pytest.mark.parametrize("experts", [3, 20])
+@pytest.mark.parametrize("experts", [2, 3, 20])
 @pytest.mark.parametrize("when", [0, 1, 30])
 def test_one_wild_forecast_does_little_harm(experts, when, rng):
     y = 7 + rng.normal(size=60)
@@ -72,7 +72,9 @@ def hostile(kind, rounds, delay, loss, rng):
         if kind == "absent" and t % 3 == 0:
             x[t, t % 2] = np.nan
         y[t] = live.predict(x[t]) < 0.5
-        if kind == "seasons":  # the first expert is far better, but slowly, and not lately
+        if (
+            kind == "seasons"
+        ):  # the first expert is far better now and then, and a bit worse between
             x[t] = (0, 1, 0.9) if t % 400 == 0 else (0.1, 0, 0.01)
             y[t] = 0
         if kind == "growing":
@@ -89,6 +91,7 @@ def pulled_in(x, y, delay):
     deviation = 1.4826 * np.nanmedian(np.abs(x - median[:, None]), axis=1)
     misses = np.abs(median - y)
     worst = np.r_[np.zeros(delay + 1), np.maximum.accumulate(misses)][: len(y)]
+    deviation[(np.isfinite(x).sum(axis=1) <= 2) & (worst > 0)] = 0
     radius = np.maximum(5 * deviation, 2 * worst)
     return np.clip(x.T, median - radius, median + radius).T, np.where(misses > radius, misses, 0)
 
@@ -106,7 +109,7 @@ def test_the_regret_bound_holds_at_all_times(kind, loss, delay, rng):
 
 
 def test_the_guard_stops_a_steady_loss():
-    """The second expert wins by too little for the members to tell, in an even pattern."""
+    """The second expert always wins, but by too little for the members to tell."""
     t = np.arange(40_000)
     y = np.where(t % 2, 10.0, -10.0)
     x = np.c_[0.01 * y, 0.02 * y, 0 * y]

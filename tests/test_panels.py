@@ -64,6 +64,8 @@ def test_a_table_that_needs_an_option_is_refused_with_its_name(rng, file):
         (long, "y", {"ignore": "team"}, "long="),
         (long.sort_values("team"), "y", {"ignore": "team"}, "long="),
         (long.drop(columns="date"), "y", {"long": ("team", "value")}, "time="),
+        (shops.drop(columns="day").rename_axis("t"), "sold", {"by": "shop"}, "time="),
+        (pd.DataFrame({"round": [2, 1], "a": 1.5, "y": 1.0}), "y", {}, "time="),
         (wide, "y", {}, "levels="),
         (table, "y", HUB | {"levels": None}, "levels="),
         (table, "y", HUB | {"delay": None}, "delay="),
@@ -170,6 +172,8 @@ def test_the_order_of_rows_and_the_layout_do_not_matter(rng, tmp_path):
     polar = hn.aggregate(pl.from_pandas(shuffled), "y", **HUB).predictions
     assert polar.columns == ["place", "horizon", "date", "0.1", "0.5", "0.9"]
     assert_array_equal(polar[:, 3:], fit.predictions)
+    backward = pl.DataFrame({"t": [2, 1], "a": [3.0, 1.0], "y": [0.0, 0.0]})
+    assert hn.aggregate(backward, "y", time="t").predictions.rows() == [(1, 1.0), (2, 3.0)]
     keys = ["place", "horizon", "date", "level", "y"]
     wide = table.pivot(index=keys, columns="team", values="value").reset_index()
     assert_array_equal(hn.aggregate(wide, "y", **HUB | {"long": None}).weights, fit.weights)

@@ -63,9 +63,13 @@ def _radius(scratch: Scratch, median: float, reach: float, worst_miss: float) ->
     radius = _MISSES * worst_miss
     if reach <= radius:  # a larger one would change nothing
         return radius
-    distances = scratch.losses
+    distances, present = scratch.losses, spread(0.0)
     for i in packs(distances):
-        store(distances, i, magnitude(load(scratch.forecasts, i) - median))
+        distance = magnitude(load(scratch.forecasts, i) - median)
+        store(distances, i, distance)
+        present = present + if_below(distance, math.inf, 1.0, 0.0)
+    if sum_of(present) <= 2.0 and worst_miss > 0.0:  # one wild forecast of two sets their spread
+        return radius
     low, high = middle_pair(distances, scratch.spare)
     return max(radius, _DEVIATIONS * 0.5 * (low + high))
 

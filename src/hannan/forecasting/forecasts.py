@@ -45,7 +45,8 @@ class Forecasts(NamedTuple):
         issued: When each round was forecast, in the units of `dates`.
         delays: Each round's delay.
         given: Which entries of `x` had a row in the source: (T, L, K) in a long table, and
-            (T, L, 1) if a row held all the experts. None if a row was a round.
+            (T, L, 1) if a row held all the experts. None without key columns.
+        regrouped: Whether the source's rows were sorted by their keys.
     """
 
     x: Floats
@@ -64,6 +65,7 @@ class Forecasts(NamedTuple):
     issued: Column | None = None
     delays: Ints | None = None
     given: Bools | None = None
+    regrouped: bool = False
 
     @property
     def by_level(self) -> Floats:
@@ -142,8 +144,9 @@ class Forecasts(NamedTuple):
             import polars as pl
 
             frame = pl.DataFrame(values.copy(), list(map(str, names)), orient="row")
-            regrouped = self.given is not None
-            own = [pl.from_pandas(pd.Series(cells, name=name)) for name, cells in keys if regrouped]
+            if not self.regrouped:
+                return frame
+            own = [pl.from_pandas(pd.Series(cells, name=name or "row")) for name, cells in keys]
             return frame.select(*own, pl.all())
         index = self.index
         if isinstance(index, np.ndarray):

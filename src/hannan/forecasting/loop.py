@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import cache
+
+import numba
 
 from hannan.base.arrays import Floats, Ints
 from hannan.forecasting.default_rule import forecast_by_default, learn_by_default, share
 from hannan.forecasting.memory import Cell, Memory, Rounds, Scratch, scratch_in
 from hannan.forecasting.mixing import blend, follow, mark_present, mixture_of, teach
 from hannan.forecasting.schedule import ACTION, FORECAST, LEARN, PERIOD, ROUND, WAIT
-from hannan.numerics.compiler import compiled, inline
+from hannan.numerics.compiler import compiled, inline, require_jit
 from hannan.numerics.lanes import load, packs
 from hannan.numerics.memory import WIDTH, part, row_of
 from hannan.numerics.packs import larger, max_of, min_of, smaller, spread
 from hannan.numerics.vectors import copy, fill
+
+Loop = Callable[[Memory, Rounds, Ints, int, int], bool]
 
 
 @inline
@@ -105,3 +111,14 @@ def run(memory: Memory, rounds: Rounds, events: Ints, start: int, stop: int) -> 
         if setup["failed"]:
             return False
     return True
+
+
+@cache
+def _entry_point(signature: tuple[object, ...]) -> Loop:
+    return run.compile(signature)  # type: ignore[attr-defined]
+
+
+def specialized_run(memory: Memory, rounds: Rounds, events: Ints) -> Loop:
+    """`run` for these very arrays. Finding their types anew takes longer than one round does."""
+    require_jit()
+    return _entry_point(tuple(map(numba.typeof, (memory, rounds, events, 0, 0))))

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Bools, Floats, Ints
+from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.forecasting.forecasts import Column, Forecasts, label_text
-from hannan.forecasting.panels import text_order
+from hannan.forecasting.panels import series_key, text_order
 
 
 class Merged(NamedTuple):
@@ -102,7 +103,8 @@ def _all_series(kept: Forecasts, table: Forecasts) -> tuple[tuple[Column, ...], 
     columns, ranks = [], []
     for old, new in zip(kept.by, table.by, strict=True):
         cells = [*old.cells, *map(_plain, new.cells)]
-        texts = list(map(label_text, cells))
+        texts = [series_key(label_text(cell)) for cell in cells]
+        _require_same_zeros(new.name, set(texts[: len(old.cells)]), set(texts[len(old.cells) :]))
         distinct = list(set(texts))
         rank_of = {distinct[i]: rank for rank, i in enumerate(text_order(distinct))}
         ranks.append(np.array([rank_of[text] for text in texts]))
@@ -110,6 +112,17 @@ def _all_series(kept: Forecasts, table: Forecasts) -> tuple[tuple[Column, ...], 
     sources, series = _distinct(ranks)
     own = np.append(kept.series_numbers, len(kept.by[0].cells) + table.series_numbers)
     return tuple(column.at(sources) for column in columns), series[own]
+
+
+def _require_same_zeros(column: str, kept: set[str], given: set[str]) -> None:
+    """Spreadsheets drop the zeros in front of a code, which would start its series afresh."""
+    missing = {label.lstrip("0"): label for label in sorted(kept - given) if label.isdigit()}
+    for label in sorted(given - kept):
+        if label.lstrip("0") in missing:
+            raise InputError(
+                f"the column {brief(column)} has {brief(label)} where the state has "
+                f"{brief(missing[label.lstrip('0')])}: spell it alike, or give both if they differ"
+            )
 
 
 def _plain(cell: object) -> object:

@@ -11,7 +11,7 @@ from hannan.base.arrays import Bools, Floats, Ints
 from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.forecasting.forecasts import Column
-from hannan.formats.numbers import number
+from hannan.formats.cells import Coded
 from hannan.formats.table import Table
 
 
@@ -51,15 +51,22 @@ def joined(keys: Sequence[Ranks]) -> Ranks:
 
 def text_order(texts: Sequence[str]) -> list[int]:
     """The order of labels: as numbers if they all are, and otherwise as text."""
-    values = [number(text, ".") for text in texts]
-    if None in values:
-        return sorted(range(len(texts)), key=lambda i: texts[i])
-    return sorted(range(len(texts)), key=lambda i: (values[i], texts[i]))
+    by_text = sorted(range(len(texts)), key=texts.__getitem__)
+    try:
+        values = np.array([texts[i] for i in by_text], float)
+    except ValueError:
+        return by_text
+    return np.take(by_text, np.argsort(values, kind="stable")).tolist()
 
 
-def label_ranks(table: Table, j: int) -> tuple[Ranks, list[str]]:
-    """A column of labels, and its distinct texts in order."""
-    labels = table.labels(j)
+def series_key(label: str) -> str:
+    """A whole number names the same series with a decimal point as without."""
+    whole, point, fraction = label.partition(".")
+    return whole if point and fraction == "0" and whole.lstrip("-").isdigit() else label
+
+
+def label_ranks(table: Table, j: int, labels: Coded) -> tuple[Ranks, list[str]]:
+    """The `labels` of a column, and their distinct texts in order."""
     if "" in labels.distinct:
         raise table.error(labels.first_row(""), j, "a label is missing")
     order = text_order(labels.distinct)

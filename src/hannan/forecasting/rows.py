@@ -79,7 +79,7 @@ class Rows:
         """Each row is a round, and they are in order."""
         table, columns = self.table, self.columns
         timeline, times = columns.timeline, columns.timeline.times
-        if times is not None and (times.dtype.kind == "M" or not is_frame(self.source)):
+        if times is not None:
             cure = (
                 "name their column with time= (--time) to have the rows sorted, and give by= "
                 "(--by) for several series, or long= (--long) for a row for each expert"
@@ -108,7 +108,10 @@ class Rows:
     def regrouped(self) -> Forecasts:
         """The rows are sorted by their keys, and those of one round are brought together."""
         table, columns = self.table, self.columns
-        by = [panels.label_ranks(table, j)[0] for j in columns.by]
+        by = [
+            panels.label_ranks(table, j, table.labels(j).mapped(panels.series_key))[0]
+            for j in columns.by
+        ]
         issued = self._issued()
         rounds = self._rounds(by, issued)
         rows = rounds.some_rows()
@@ -135,7 +138,7 @@ class Rows:
             series = panels.joined([panels.Ranks(key.of_row[rows], key.distinct) for key in by])
             labels = tuple(panels.cells_at(table, j, rows[series.some_rows()]) for j in columns.by)
             data = data._replace(series=series.of_row, by=labels)
-        return data._replace(index=self._time_index(data, rows))
+        return data._replace(index=self._time_index(data, rows), regrouped=True)
 
     def _time_index(self, data: Forecasts, rows: Ints) -> object:
         import pandas as pd
@@ -158,7 +161,10 @@ class Rows:
         columns, times = self.columns, self.columns.timeline.times
         in_order = panels.Ranks(np.arange(len(self.table)), len(self.table))
         if times is None:
-            if (columns.expert, columns.level, columns.issued) != (None, None, None):
+            # The order of the rows may stand for the time, unless the index might.
+            index = [j for j in range(self.table.index_levels) if self.table.header[j]]
+            unexplained = set(index) - {*columns.by, *columns.timeline.columns}
+            if unexplained or self._key_columns() != columns.by:
                 raise InputError(
                     "the rounds need dates or numbers: name their column with time= (--time)"
                 )
@@ -187,7 +193,7 @@ class Rows:
             levels, shape[1] = level_of_row[ranks.some_rows()], ranks.distinct
             places = places * ranks.distinct + ranks.of_row
         if columns.expert is not None:
-            ranks, texts = panels.label_ranks(table, columns.expert)
+            ranks, texts = panels.label_ranks(table, columns.expert, table.labels(columns.expert))
             names, shape[2] = tuple(texts), ranks.distinct
             places = places * ranks.distinct + ranks.of_row
         size = shape[0] * shape[1] * shape[2]

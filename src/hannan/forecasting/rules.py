@@ -45,7 +45,7 @@ class Method(NamedTuple):
 
 def as_rules(rule: object) -> Rules:
     """The default rule, one learner, or several for ML-Poly to combine."""
-    if rule is None or rule == "default":
+    if rule is None or (isinstance(rule, str) and rule == "default"):
         return None
     listed = inputs.listed("rule", rule) if isinstance(rule, list | tuple) else [rule]
     rules = tuple(map(as_base, listed))

@@ -40,6 +40,7 @@ class Stream:
         self.rounds = 0
         self._learned = 0  # rounds, from the first on
         self._sharing = method.rules is None
+        self._run: loop.Loop | None = None
         self._make_ring(0)
 
     def _make_ring(self, waiting: int) -> None:
@@ -49,6 +50,7 @@ class Stream:
         require_memory(16.0 * size * (experts + 32), "the waiting rounds", "use a shorter delay")
         self._ring = self._room_for(np.full((size, experts), np.nan), np.full(size, np.nan))
         self._times = np.full(size, np.nan)
+        self._made: Floats = self._ring.notes["forecast"]
         slots = np.arange(size)
         learned = slots - self.delay
         users = first_users(learned, self.delay, self.block, None)
@@ -74,14 +76,15 @@ class Stream:
         ring.forecasts[slot] = row
         ring.outcomes[slot] = outcome
         self._times[slot] = np.nan
+        if self._run is None:
+            self._run = loop.specialized_run(state.memory, ring, self._events)
         start = self._starts[slot]
-        loop.run(
-            state.memory, ring, self._events, start, self._starts[slot + 1] if keep else start + 1
-        )
+        stop = self._starts[slot + 1] if keep else start + 1  # the forecast comes first
+        self._run(state.memory, ring, self._events, start, stop)
         if keep:
             self.rounds = rounds + 1
             self._learned = self._due(rounds + 1)
-        return ring.notes.item(slot)[0]
+        return self._made.item(slot)
 
     def advance(
         self, x: Floats, y: Floats, times: Floats | None, keep: bool

@@ -22,6 +22,7 @@ from hannan.numerics.packs import fused, if_below, larger, root, spread
 from hannan.numerics.sums import dot, total
 from hannan.numerics.vectors import exp, positive_share, whole
 
+_FADED = 1e-280  # sums that fade must reach zero, because subnormal numbers are slow
 _LEAST_RANGE = 2.0**-30  # of a squared regret, for losses in [0, 1]; the proof needs some floor
 
 
@@ -52,10 +53,11 @@ def ml_poly(step: Step[SecondOrderParams, PolyState]) -> None:
     largest = spread(state.largest[0] * params.discount**2 + 1e-290)
     for i in packs(sums):
         regret = suffered - load_or(step.loss, i, suffered)
-        # Sums that fade must reach zero, because subnormal numbers are slow.
-        faded, energy = params.discount * load(sums, i), params.discount**2 * load(squares, i)
-        store(sums, i, larger(if_below(energy, 1e-280, 0.0, faded) + regret, params.floor))
-        store(squares, i, fused(regret, regret, if_below(energy, 1e-280, 0.0, energy)))
+        energy = params.discount**2 * load(squares, i)
+        past_sum = if_below(energy, _FADED, 0.0, params.discount * load(sums, i))
+        past_squares = if_below(energy, _FADED, 0.0, energy)
+        store(sums, i, larger(past_sum + regret, params.floor))
+        store(squares, i, fused(regret, regret, past_squares))
         largest = larger(largest, regret * regret)
     bound = max_over(sums, largest)
     state.largest[0] = bound
@@ -70,7 +72,8 @@ def bernstein(step: Step[SecondOrderParams, BernsteinState]) -> None:
     n, state = len(step.strategy), step.state
     sums, squares, weights = whole(state.sums, n), whole(state.squares, n), whole(step.strategy, n)
     suffered = 0.0 if step.params.relative else dot(step.strategy, step.loss)
-    top, tried = spread(-math.inf), whole(row_of(step.scratch, 0), n)
+    top = spread(-math.inf)  # the largest exponent, which is taken out of all
+    tried = whole(row_of(step.scratch, 0), n)
     for i in packs(sums):
         regret = suffered - load_or(step.loss, i, suffered)
         energy = fused(regret, regret, load(squares, i))
@@ -78,7 +81,7 @@ def bernstein(step: Step[SecondOrderParams, BernsteinState]) -> None:
         summed = load(sums, i) + regret - eta * regret * regret
         store(squares, i, energy)
         store(sums, i, summed)
-        store(weights, i, eta)
+        store(weights, i, eta)  # kept there for the second pass
         store(tried, i, if_below(0.0, eta, 1.0, 0.0))
         top = larger(top, if_below(0.0, eta, eta * summed, -math.inf))
     peak = max_over(sums, top)
@@ -125,7 +128,8 @@ class MLPoly(SecondOrder):
 
     def program(self, setting: Setting) -> Program:
         n, relative = setting.actions, setting.relative
-        params = SecondOrderParams(relative, self.discount, 0.0 if self.plus else -math.inf)
+        floor = 0.0 if self.plus else -math.inf
+        params = SecondOrderParams(relative, self.discount, floor)
         state = PolyState(zeros(n), zeros(n), number(0.0 if relative else _LEAST_RANGE))
         return Program(ml_poly, params, state, self._first_strategy(setting))
 
