@@ -122,6 +122,12 @@ def test_a_forbidden_action_does_not_loosen_the_tolerance(huge):
         assert solution.strategies[0]["nothing"] == pytest.approx([3 / 7, 4 / 7, 0], abs=1e-6)
 
 
+def test_a_huge_threat_needs_only_a_tiny_probability():
+    matrix = np.array([[1, 2], [5, -1e19]])
+    solution = hn.solve(as_tree([matrix, -matrix]))
+    assert solution.gap < 1e-4 and solution.payoffs[0] == pytest.approx(1, abs=1e-4)
+
+
 def test_huge_payoffs_that_are_really_met_set_the_scale():
     matrix = np.array([[1e19 / 3, -1e19 / 7, 1], [-1e19 / 3, 1e19 / 7, 2], [-1, -2, -3]])
     other = np.array([[0, 3, -1], [1, 0, -1], [1, 2, -1]])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
@@ -13,11 +12,9 @@ from hannan.base.errors import InputError
 from hannan.base.reports import Report, number
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.mixture import Mixture
-from hannan.equilibria.spreads import forgiven
 from hannan.equilibria.tree_play import carried_over, read_play
 from hannan.games.kinds import AnyGame
 from hannan.games.trees.extensive import ExtensiveGame, Strategy
-from hannan.games.trees.leaves import Leaves
 from hannan.games.trees.listing import strategy_columns, strategy_report
 from hannan.games.trees.responses import best_changes
 from hannan.regret import definitions
@@ -106,42 +103,26 @@ class TreeCheck(Check):
         components = zip(self.play.weights, *self.play.strategies, strict=True)
         return float(sum(weight * self.game.revenue(own) for weight, *own in components))
 
-    def _faced(self, concept: str) -> _Means:
+    def faced(self, concept: str) -> _Means:
+        """What each player meets, and earns, when she weighs a deviation of the concept's kind."""
         if definitions.concept_name(concept) not in self.concepts:
             raise InputError(f"a tree has no {concept} gap: check play in tree.tabulate()")
         return self._apart if concept == "nash" else self._means
 
     def _gains(self, concept: str) -> Floats:
-        faced = self._faced(concept)
+        faced = self.faced(concept)
         return self.game.form.best_responses(faced.values)[0] - faced.payoffs
 
     def gains(self, concept: str = "nash") -> Floats:
         return self._gains(concept) * self.game.form.unit
 
     def relative_gap(self, concept: str) -> float:
-        """Gains count against her range, and beside huge payoffs against what is ordinary."""
-        form, gains = self.game.form, self._gains(concept)
-        gap = max(float((gains * form.scales).max()), 0.0)
-        for k, span in enumerate(self.game.ordinary_spans):
-            if span is not None:
-                ordinary = max(span.spread / form.unit[k], self._stakes(concept)[k])
-                gap = max(gap, forgiven(gains[k] / ordinary))
-        return gap
-
-    def _stakes(self, concept: str) -> Floats:
-        """What each player wins and loses in all, as she plays and as she best deviates.
-
-        If she really meets huge payoffs, then they are what is ordinary.
-        """
-        form, (plans, values, _) = self.game.form, self._faced(concept)
-        leaves = cast(Leaves, form.payoffs)  # only a tree has huge payoffs
-        sizes = replace(form, payoffs=leaves._replace(weights=np.abs(leaves.weights))).values(plans)
-        return form.by_player(sizes * (plans + form.plans(form.best_behavior(values, plans))))
+        return max(float((self._gains(concept) * self.game.form.scales).max()), 0.0)
 
     def deviation(self, concept: str = "nash") -> TreeDeviation:
         gains = self.gains(concept)
         k, behavior = int(gains.argmax()), self.game.form.by_sequence(self._by_move)
-        changes = best_changes(self.game, k, behavior, self._faced(concept).values)
+        changes = best_changes(self.game, k, behavior, self.faced(concept).values)
         return TreeDeviation(self.game.players[k], float(gains[k]), changes)
 
     def to_frame(self) -> pd.DataFrame:

@@ -69,10 +69,6 @@ class ExtensiveGame(AnyGame):
         """For each player, the span of her ordinary payoffs, or None if she has no huge ones."""
         return [None] * len(self.players)
 
-    def capped(self) -> ExtensiveGame | None:
-        """The game with its huge payoffs cut down to large ones, if it has any."""
-        return None
-
     def require_recall(self) -> None:
         """Refuse a game in which some player forgets."""
 

@@ -10,7 +10,7 @@ from hannan.base.arrays import Floats, Ints
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.games.trees.extensive import ExtensiveGame, Strategy, mixture_text, shown
 
-_LONGEST_KEY, _LONGEST_PLAY = 60, 44  # characters in a table's cell
+_LONGEST_KEY, _LONGEST_PLAY = 110, 44  # characters in a table's cell
 
 
 def strategy_report(game: ExtensiveGame, by_move: Sequence[Floats], independent: bool) -> Report:

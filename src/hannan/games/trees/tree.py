@@ -37,7 +37,6 @@ if TYPE_CHECKING:
 
     from hannan.base.paths import PathName
 
-_CAP = 1000  # times the spread of the ordinary payoffs
 _MOST_NODES_PRINTED = 64
 _MOST_CHARACTERS = 30  # of a label in an outline
 
@@ -132,17 +131,6 @@ class Tree(ExtensiveGame):
         sizes = np.maximum(-self.low, self.high).tolist()
         paid = zip(self.leaf_payoffs, sizes, strict=True)
         return [ordinary_span(own, own.shape, size) for own, size in paid]
-
-    def capped(self) -> Tree | None:
-        if not any(self.ordinary_spans):
-            return None
-        paid = np.vstack([np.zeros(len(self.players)), self.leaf_payoffs.T])
-        for own, span in zip(paid[1:].T, self.ordinary_spans, strict=True):
-            if span is not None:
-                own[:] = own.clip(span.low - _CAP * span.spread, span.high + _CAP * span.spread)
-        is_leaf = self.nodes.sets == LEAF
-        nodes = self.nodes._replace(outcomes=np.cumsum(is_leaf) * is_leaf, payoffs=paid)
-        return Tree(nodes, self._labels, self.players, self.title)
 
     @cached_property
     def _sets_of(self) -> list[Ints]:

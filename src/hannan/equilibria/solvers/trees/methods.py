@@ -25,7 +25,6 @@ from hannan.games.trees.extensive import ExtensiveGame
 _LEARNED = "counterfactual regret minimization"
 _ROUGH = 1.5e-4  # the gap at which a support can be read off
 _LOOSE = 5e-5  # a tolerance that learning reaches sooner than exact methods
-_CAPPED_TOL, _DUST = 1e-11, 1e-9
 _OFFER_EVERY = 0.1  # seconds
 
 # These count rounds of learning.
@@ -50,33 +49,26 @@ _QUICK_PATH, _LARGEST_PATH = 3000, 10_000  # unknowns that a step of the path so
 def search(problem: Problem) -> Search:
     game = cast(ExtensiveGame, problem.game)
     game.require_recall()
+    if not any(game.ordinary_spans):
+        return _search(problem)
+    from hannan.equilibria.solvers.trees.huge_payoffs import beside_huge_payoffs
+
+    return beside_huge_payoffs(problem, _search)
+
+
+def _search(problem: Problem) -> Search:
+    game = cast(ExtensiveGame, problem.game)
     if problem.start is not None:
         gap = problem.start.relative_gap(problem.concept)
         yield Candidate(problem.start.play, "the warm start", gap)
     induced = game.backward_induction()
     if induced is not None:
         yield Candidate(product(induced), "backward induction")
-    capped = game.capped()
-    if capped is not None:
-        yield from _without_huge_payoffs(capped, problem)
     methods = _Methods(game, problem)
     if problem.concept == "nash" or game.is_constant_sum:
         yield from methods.nash()
     else:
         yield from methods.coarse()
-
-
-def _without_huge_payoffs(capped: ExtensiveGame, problem: Problem) -> Search:
-    """Huge payoffs drown the others in rounding, but most equilibria avoid them altogether."""
-    form = capped.form
-    with closing(_Methods(capped, problem._replace(tol=_CAPPED_TOL)).nash()) as candidates:
-        for found in candidates:
-            yield None
-            if found is not None and found.estimate <= _CAPPED_TOL:
-                behavior = form.by_sequence(found.play.strategies)[0]
-                cleaned = form.behavior(behavior * (behavior > _DUST))
-                yield Candidate(product(form.by_move(cleaned)), found.method)
-                return
 
 
 def fallback(problem: Problem) -> Iterable[Candidate]:
