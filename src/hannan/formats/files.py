@@ -11,8 +11,8 @@ from typing import Unpack
 from hannan.base.errors import InputError
 from hannan.base.inputs import choice
 from hannan.base.paths import PathName, about, as_path, replacing
+from hannan.base.suffixes import TABLE_SUFFIXES
 from hannan.formats import arrays, efg, gam, game_tables, nfg
-from hannan.formats.rows import SUFFIXES
 from hannan.formats.sources import Reading
 from hannan.games.kinds import AnyGame
 
@@ -21,7 +21,7 @@ FORMATS: dict[str, ModuleType] = {
     ".efg": efg,
     ".gam": gam,
     **dict.fromkeys(arrays.SUFFIXES, arrays),
-    **dict.fromkeys(SUFFIXES, game_tables),
+    **dict.fromkeys(TABLE_SUFFIXES, game_tables),
 }
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from hannan.base import inputs
 from hannan.base.errors import InputError
 from hannan.base.paths import PathName, as_path, replacing
+from hannan.base.suffixes import table_format
 from hannan.formats.frames import as_pandas, has_index, is_frame
 from hannan.formats.numbers import is_missing
 from hannan.formats.outline import COMMENT, TOTALS
@@ -17,13 +18,9 @@ from hannan.formats.table import NOTES
 from hannan.formats.text import write_lines
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": " "}
-SUFFIXES: tuple[str, ...] = (*_SEPARATORS, ".xlsx", ".parquet")
+
 _NEEDS_QUOTES = re.compile(r'[\s,;|"()]')
 _FORMULA = ("=", "+", "-", "@", "'")
-
-
-def table_format(path: Path) -> str:
-    return inputs.choice("table format", path.suffix.lower(), SUFFIXES)
 
 
 def write_table(table: object, path: PathName, *, columns: Sequence[object] | None = None) -> None:
