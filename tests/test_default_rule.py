@@ -45,6 +45,16 @@ def test_one_wild_forecast_does_little_harm(experts, when, rng):
     assert_allclose((fit.weights * x).sum(axis=1), fit.predictions)
 
 
+def test_a_wild_forecast_is_harmless_in_short_series_of_few_experts(rng):
+    ratios = []
+    for _ in range(100):
+        y = rng.normal(size=30)
+        x = y[:, None] + rng.normal(size=(30, 3)) * rng.uniform(0.5, 2, 3)
+        x[rng.integers(30), rng.integers(3)] = 1e8
+        ratios.append(rmse(hn.aggregate(x, y).predictions, y) / rmse(np.median(x, axis=1), y))
+    assert max(ratios) < 1.5
+
+
 def test_it_is_free_of_units_and_of_the_experts_order(rng):
     y = rng.normal(size=80)
     x = y[:, None] + rng.standard_cauchy((80, 6))
@@ -92,7 +102,7 @@ def pulled_in(x, y, delay):
     misses = np.abs(median - y)
     worst = np.r_[np.zeros(delay + 1), np.maximum.accumulate(misses)][: len(y)]
     deviation[(np.isfinite(x).sum(axis=1) <= 2) & (worst > 0)] = 0
-    radius = np.maximum(5 * deviation, 2 * worst)
+    radius = np.maximum(3 * deviation, 2 * worst)
     return np.clip(x.T, median - radius, median + radius).T, np.where(misses > radius, misses, 0)
 
 

@@ -1,7 +1,7 @@
 """The default rule, in compiled code.
 
 1. Each forecast is pulled to within a radius of the median, so that a wild one does little harm.
-2. Six members each mix the pulled forecasts.
+2. Six members each mix the pulled forecasts, and hardly heed one that came from far outside.
 3. The members are trusted by their recent losses.
 4. The guard steps in if the result falls far behind an expert.
 
@@ -43,8 +43,9 @@ from hannan.numerics.vectors import add, copy, fill, least, softmin
 LEARNERS = (BOA(), MLPoly(discount=0.97))
 MEAN, MEDIAN, OWN_TRACK, POOLED_TRACK, MEMBERS = range(len(LEARNERS), len(LEARNERS) + 5)
 
-_DEVIATIONS = 5 * 1.4826  # five standard deviations, in median absolute deviations
+_DEVIATIONS = 3 * 1.4826  # three standard deviations, in median absolute deviations
 _MISSES = 2.0  # the radius is at least this times the median's worst miss
+_WILD = 10.0  # radii from the median, beyond which the members hardly heed a forecast
 _TRUST_RATE = 0.3
 # Against 1 for each other member: these two are the hardest to beat on short series.
 _MEAN_PRIOR = 4.0
@@ -79,6 +80,16 @@ def _pull_in(x: Floats, note: Record) -> None:
     low, high = note["median"] - note["radius"], note["median"] + note["radius"]
     for i in packs(x):
         store(x, i, smaller(high, larger(low, load(x, i))))  # NaN stays
+
+
+@inline
+def _doubt_the_wild(present: Floats, given: Floats, note: Record) -> None:
+    """Lower their prior weights, but not to zero: to the guard they are still present."""
+    limit = _WILD * note["radius"]
+    for i in packs(given):
+        distance = magnitude(load(given, i) - note["median"])
+        nearness = if_below(limit, distance, larger(limit / distance, 1e-50), 1.0)
+        store(present, i, load(present, i) * nearness * nearness)
 
 
 @inline
@@ -146,6 +157,8 @@ def forecast_by_default(
         copy(given, scratch.forecasts)
         _pull_in(scratch.forecasts, note)
     mark_present(scratch, memory.prior)
+    if pulled:
+        _doubt_the_wild(scratch.present, given, note)
     advice = row_of(rounds.advice, cell.row)
     _advise(advice, memory, scratch, cell)
     forecast = _trust(memory, scratch, cell, advice)
