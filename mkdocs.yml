@@ -23,20 +23,24 @@ validation:
 nav:
   - index.md
   - tutorial.md
-  - Guides:
+  - Learning:
       - learners.md
       - convergence.md
       - markets.md
-      - solving.md
-      - ranking.md
-      - forecasts.md
-      - files.md
+      - experiments.md
+      - pricing.md
       - studies.md
-      - extending.md
+  - Solving and ranking:
+      - solving.md
+      - trees.md
+      - ranking.md
+  - forecasts.md
+  - theory.md
   - Reference:
-      - api.md
+      - files.md
       - command-line.md
-      - theory.md
+      - api.md
       - performance.md
       - comparison.md
+      - extending.md
       - architecture.md

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,20 +23,21 @@ PAGES = [
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path, monkeypatch, capsys, cli):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": __name__}
     for language, title, text in BLOCK.findall(page.read_text("utf-8")):
         if title == "output":
             assert capsys.readouterr().out == text
         elif title:
-            Path(title).write_text(text)
+            Path(title).write_text(text, "utf-8")
         elif language == "python":
             capsys.readouterr()
             exec(compile(text, page.name, "exec"), names)
         elif language == "sh":
             capsys.readouterr()
             for line in text.splitlines():
-                assert cli(*shlex.split(line)[1:])
+                assert cli(*shlex.split(line, comments=True)[1:])
 
 
 @pytest.mark.parametrize(
@@ -46,6 +48,12 @@ def test_example(script, tmp_path, monkeypatch):
     runpy.run_path(script)
     drawn = {figure.name for figure in tmp_path.iterdir()}
     assert drawn and drawn <= {figure.name for figure in ROOT.glob("docs/figures/*")}
+
+
+def test_readme_links_to_every_page_and_to_nothing_missing():
+    links = set(re.findall(r"\]\(([\w./-]+)\)", (ROOT / "README.md").read_text("utf-8")))
+    assert [link for link in links if not (ROOT / link).exists()] == []
+    assert {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")} <= links
 
 
 def test_everything_public_is_in_the_manual():
