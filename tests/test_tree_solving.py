@@ -105,12 +105,13 @@ def test_the_mixture_of_rounds_is_a_coarse_equilibrium_of_the_table(seed):
 
 
 def test_coarse_equilibria_for_any_number_of_players(rng, tmp_path):
-    noise = rng.normal(size=(3, 12, 12, 12))
-    for tree, tol in (hn.games.kuhn(3), 1e-9), (as_tree(noise - noise.mean(axis=0)), 1e-3):
+    noise = rng.normal(size=(3, 25, 25, 25))
+    for tree, tol in (hn.games.kuhn(3), 1e-9), (as_tree(noise - noise.mean(axis=0)), 1e-4):
         solution = hn.solve(tree, "coarse", tol=tol)
         solution.save(tmp_path / "coarse.hannan")
         gap = hn.check(tree, hn.load(tmp_path / "coarse.hannan")).gap("coarse")
         assert gap <= tol * (tree.high - tree.low).max()
+    assert len(solution.mixture.weights) > 1 and "marginals" in repr(solution)
 
 
 @pytest.mark.parametrize("huge", [1e6, 1e12, 1e300])
@@ -200,9 +201,15 @@ def test_a_time_limit_gives_the_best_so_far():
     assert not solution.converged and solution.gap == hn.check(solution.game, solution).gap()
 
 
+def test_programs_take_turns_with_learning_and_give_the_same_answer(monkeypatch):
+    monkeypatch.setattr("hannan.equilibria.solvers.trees.methods._FIRST_PIVOTS", 30)
+    first, second = hn.solve("leduc"), hn.solve("leduc")
+    assert first.method == "linear programming" and first.strategies == second.strategies
+
+
 def test_closing_a_linear_program_stops_it():
     threads = threading.active_count()
-    program = Programs(hn.games.goofspiel(6).quotient.form).whole()
+    program = Programs(hn.games.goofspiel(6).quotient.form, 10**6).whole()
     assert next(program) is None
     began = time.process_time()
     program.close()

@@ -29,7 +29,7 @@ from hannan.numerics.compiler import compiled
 
 _LEARNER = RegretMatching(plus=True, predictive=True, alpha=1.5)
 _BYTES_PER_MOVE = 32  # in each round: as it is kept, in the answer, and in copies of that
-_MOST_ROUNDS = 10**6
+_MOST_ROUNDS = 100_000
 
 
 class Mixing:
@@ -48,7 +48,7 @@ class Mixing:
         self._total = 0.0
         self.rounds, self.gap = 0, math.inf
         moves = quotient.whole.size + sum(map(len, quotient.whole.moves))
-        self._most_rounds = min(_MOST_ROUNDS, 2 * memory_limit() / (_BYTES_PER_MOVE * moves))
+        self._most_rounds = min(_MOST_ROUNDS, memory_limit() / (_BYTES_PER_MOVE * moves))
 
     def can_reach(self, tol: float) -> bool:
         """Whether the rounds needed would fit in memory, were the gap to fall as their cube."""

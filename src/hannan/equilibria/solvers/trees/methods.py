@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from typing import cast
 
@@ -25,6 +25,7 @@ from hannan.games.trees.extensive import ExtensiveGame
 _LEARNED = "counterfactual regret minimization"
 _ROUGH = 1.5e-4  # the gap at which a support can be read off
 _LOOSE = 5e-5  # a tolerance that learning reaches sooner than exact methods
+_BETTER = 8  # the factor by which a mixture must beat other play to be worth its memory
 _OFFER_EVERY = 0.1  # seconds
 
 # These count rounds of learning.
@@ -42,7 +43,7 @@ _UNUSED = 1e-4  # an action that is played less is not in the support
 _WIDEST_SUPPORT = 0.5  # as a share of all sequences; past it, the whole program is quicker
 _SUPPORTS = 3  # that are tried before the whole program
 _BYTES_PER_STEP = 300  # that a program takes
-_SECONDS_ALONE = 1.0  # after which learning goes on beside a program
+_FIRST_PIVOTS, _MOST_PIVOTS = 5000, 10**7  # in a turn
 _QUICK_PATH, _LARGEST_PATH = 3000, 10_000  # unknowns that a step of the path solves for
 
 
@@ -112,9 +113,9 @@ class _Methods:
             mixing = Mixing(self.quotient)
             for found in independent:
                 yield found
-                if mixing.can_reach(self.tol):
+                if self._is_worth_mixing(mixing):
                     yield self._mixed(mixing)
-        while mixing.can_reach(self.tol):
+        while self._is_worth_mixing(mixing):
             yield self._mixed(mixing)
 
     def _offered(self, behavior: Floats, method: str, gap: float) -> Candidate | None:
@@ -123,6 +124,11 @@ class _Methods:
         self.offered_gap, self.offered_at = min(gap, self.offered_gap), time.monotonic()
         whole = self.quotient.lifted(self.form.plans(behavior))
         return Candidate(product(self.game.form.by_move(whole)), method, gap)
+
+    def _judged(self, behavior: Floats | None, method: str) -> Candidate | None:
+        if behavior is None:
+            return None
+        return self._offered(behavior, method, self.form.relative_gap(behavior))
 
     def _learned(self) -> Candidate | None:
         """Learn a little. Play in the whole game is costly, so it is offered only now and then."""
@@ -155,37 +161,29 @@ class _Methods:
         form, learning = self.form, self.learning
         if _BYTES_PER_STEP * form.work > memory_limit():
             return
-        programs, support = Programs(form), np.zeros(form.size, bool)
-        for attempt in range(1 if form.work < _SMALL_ROUND else _SUPPORTS):
-            if attempt:
-                yield from self._learning_for(learning.rounds)
+        programs, support = Programs(form, _FIRST_PIVOTS), np.zeros(form.size, bool)
+        supports_left = 1 if form.work < _SMALL_ROUND else _SUPPORTS
+        while programs.pivots < _MOST_PIVOTS:
             support |= form.plans(learning.behavior * (learning.behavior > _UNUSED)) > 0
-            if support.mean() > _WIDEST_SUPPORT:
-                break
-            yield from self._awaited(programs.on_support(support))
-        yield from self._awaited(programs.whole())
-
-    def _awaited(self, program: Generator[Floats | None, None, None]) -> Search:
-        """A program may take far longer than learning would, so a slow one is raced."""
-        began = time.monotonic()
-        with closing(program):
-            for behavior in program:
-                if behavior is not None:
-                    gap = self.form.relative_gap(behavior)
-                    yield self._offered(behavior, "linear programming", gap)
-                    continue
-                yield None
-                now = time.monotonic()
-                while now > began + _SECONDS_ALONE and time.monotonic() < now + _OFFER_EVERY:
-                    yield self._learned()
+            is_whole = supports_left == 0 or support.mean() > _WIDEST_SUPPORT
+            with closing(programs.whole() if is_whole else programs.on_support(support)) as answers:
+                for behavior in answers:
+                    yield self._judged(behavior, "linear programming")
+            if programs.ran_out:
+                # Either may be far the quicker, so they take turns. A pivot costs about a round.
+                yield from self._learning_for(programs.pivots)
+                programs.pivots *= 4
+            elif is_whole:
+                return
+            else:
+                supports_left -= 1
+                yield from self._learning_for(learning.rounds if supports_left else 0)
 
     def _path(self) -> Search:
         from hannan.equilibria.solvers.trees.central_path import central_path
 
         for behavior in central_path(self.form):
-            if behavior is not None:
-                yield self._offered(behavior, "the central path", self.form.relative_gap(behavior))
-            yield None
+            yield self._judged(behavior, "the central path")
             if not self._is_learning_stalled():
                 yield from self._learning_for(_PER_STEP)
 
@@ -194,9 +192,12 @@ class _Methods:
         while self.learning.rounds < enough:
             yield self._learned()
 
+    def _is_worth_mixing(self, mixing: Mixing) -> bool:
+        return mixing.can_reach(max(self.tol, self.learning.gap / _BETTER))
+
     def _mixed(self, mixing: Mixing) -> Candidate | None:
         mixing.advance()
-        if mixing.gap > self.tol and not mixing.gap < self.offered_gap / 8:
+        if mixing.gap > self.tol and not mixing.gap < self.offered_gap / _BETTER:
             return None
         self.offered_gap = min(self.offered_gap, mixing.gap)
         return Candidate(mixing.mixture(), _LEARNED, mixing.gap)

@@ -17,6 +17,7 @@ from hannan.base.arrays import Bools, Floats, Ints
 from hannan.equilibria.solvers.trees.conditions import flow_matrix
 from hannan.games.trees.form import SequenceForm
 
+_SOLVED, _RAN_OUT = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kIterationLimit
 _HEARTBEAT = 0.05  # seconds
 _OPTIONS: dict[str, bool | float] = {
     "output_flag": False,
@@ -27,10 +28,15 @@ _OPTIONS: dict[str, bool | float] = {
 
 
 class Programs:
-    """Its methods yield None while HiGHS works, and then a behavior. Closing one stops HiGHS."""
+    """Its methods yield None while HiGHS works, and then a behavior. Closing one stops HiGHS.
 
-    def __init__(self, form: SequenceForm) -> None:
-        self.form = form
+    Attributes:
+        pivots: The most that a program may take.
+        ran_out: Whether those were too few for the last.
+    """
+
+    def __init__(self, form: SequenceForm, pivots: int) -> None:
+        self.form, self.pivots, self.ran_out = form, pivots, False
         (slopes,) = form.payoffs.slopes(np.ones(form.size))
         flows = flow_matrix(form)
         # Its rows and its columns are all the sequences, and then all the flows.
@@ -41,21 +47,20 @@ class Programs:
     def on_support(self, support: Bools) -> Generator[Floats | None, None, None]:
         own = [self._sequences(k)[support[self.form.of_player(k)]] for k in (0, 1)]
         solvers = [self._loaded(k, own[k]) for k in (0, 1)]
-        yield from _run(solvers)
-        plans = np.zeros(self.form.size)
-        for solver, columns in zip(solvers, own, strict=True):
-            solution = solver.getSolution()
-            if solution.value_valid:
-                plans[columns] = solution.col_value[: len(columns)]
-        yield self.form.behavior(np.maximum(plans, 0.0))
+        yield from self._run(solvers)
+        if all(solver.getModelStatus() == _SOLVED for solver in solvers):
+            plans = np.zeros(self.form.size)
+            for solver, columns in zip(solvers, own, strict=True):
+                plans[columns] = solver.getSolution().col_value[: len(columns)]
+            yield self.form.behavior(plans.clip(0.0))
 
     def whole(self) -> Generator[Floats | None, None, None]:
         """One program, whose duals are the second player's plan."""
         first, second = self._sequences(0), self._sequences(1)
         solver = self._loaded(0, first)
-        yield from _run([solver])
-        solution = solver.getSolution()
-        if solution.value_valid and solution.dual_valid:
+        yield from self._run([solver])
+        if solver.getModelStatus() == _SOLVED:
+            solution = solver.getSolution()
             duals = np.negative(solution.row_dual[: len(second)])
             yield self.form.behavior(np.append(solution.col_value[: len(first)], duals).clip(0.0))
 
@@ -75,7 +80,7 @@ class Programs:
         matrix = self._matrix[np.append(his, flows)][:, np.append(own, duals)]
         height, width = matrix.shape
         solver = highspy.Highs()
-        for name, value in _OPTIONS.items():
+        for name, value in (_OPTIONS | {"simplex_iteration_limit": self.pivots}).items():
             solver.setOptionValue(name, value)
         least = np.repeat([0.0, -np.inf], [len(own), len(duals)])
         solver.addVars(width, least, np.full(width, np.inf))
@@ -89,18 +94,18 @@ class Programs:
         solver.addRows(height, *limits, matrix.nnz, *entries)
         return solver
 
-
-def _run(solvers: Sequence[highspy.Highs]) -> Iterator[None]:
-    """Solve side by side in other threads, so that this one hears the clock and Ctrl-C."""
-    with ThreadPoolExecutor(len(solvers)) as pool:
-        try:
-            running = [pool.submit(solver.run) for solver in solvers]
-            while wait(running, timeout=_HEARTBEAT).not_done:
-                yield None
-        except BaseException:
-            # HiGHS looks at this as it goes. Its callback for cancelling would double the time.
-            for solver in solvers:
-                solver.setOptionValue("time_limit", 0.0)
-            raise
-    for finished in running:
-        finished.result()
+    def _run(self, solvers: Sequence[highspy.Highs]) -> Iterator[None]:
+        """Solve side by side in other threads, so that this one hears the clock and Ctrl-C."""
+        with ThreadPoolExecutor(len(solvers)) as pool:
+            try:
+                running = [pool.submit(solver.run) for solver in solvers]
+                while wait(running, timeout=_HEARTBEAT).not_done:
+                    yield None
+            except BaseException:
+                # HiGHS looks at this as it goes. Its callback for cancelling would double the time.
+                for solver in solvers:
+                    solver.setOptionValue("time_limit", 0.0)
+                raise
+        for finished in running:
+            finished.result()
+        self.ran_out = any(solver.getModelStatus() == _RAN_OUT for solver in solvers)
