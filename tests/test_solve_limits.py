@@ -3,6 +3,7 @@
 import _thread
 import itertools
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -84,8 +85,20 @@ def test_a_race_gives_both_their_turns_and_closes_both():
         finally:
             closed.append(name)
 
-    both = race(search("leader"), search("rival"), head_start=1e-3)
-    assert next(both) == "leader"
-    assert "rival" in both and "leader" in both
+    both = race(search("leader"), search("rival"), head_start=3, pace=2)
+    assert "".join(name[0] for name in itertools.islice(both, 9)) == "lllrllrll"
     both.close()
     assert sorted(closed) == ["leader", "rival"]
+
+
+@pytest.mark.parametrize("concept", ["correlated", "coarse"])
+def test_the_clock_changes_no_answer(concept, monkeypatch, rng):
+    table = rng.random((4, 7, 7, 7, 7))
+    pairs = {pair: rng.normal(size=(5, 5)) for pair in itertools.permutations(range(5), 2)}
+    games = hn.Game(table - 0.95 * table.mean(axis=0)), hn.games.polymatrix(pairs)
+    answers = [hn.solve(game, concept).joint for game in games]
+    readings = itertools.accumulate(iter(rng.exponential, None))
+    for clock in "monotonic", "thread_time", "perf_counter":
+        monkeypatch.setattr(time, clock, readings.__next__)
+    for game, answer in zip(games, answers, strict=True):
+        np.testing.assert_array_equal(hn.solve(game, concept).joint, answer)

@@ -25,7 +25,7 @@ FLOAT_TOLERANCES = Tolerances(value=1e-12, cost=1e-11, pivot=1e-8, step=1e100)
 _NUDGE = 10**7  # the objective is nudged by one part in this many
 _DRIFT = 1e-9  # the error at which the inverse is computed anew
 _FIRST_CAPACITY = 136
-_COMPILED_WORK, _DECIMAL_WORK = 2 * 10**7, 10**5  # operations between two looks at the clock
+_COMPILED_WORK, _DECIMAL_WORK = 2 * 10**6, 10**5  # operations between heartbeats
 _PIVOTS_PER_PLACE = 40  # for each place in the largest basis; more means going in circles
 _STRETCH = 500  # pivots between two looks at the vertex
 _MOST_RESTARTS = 20  # after a change of phase, or a spoiled inverse

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Sequence
 
@@ -63,12 +64,14 @@ def learned(game: FiniteGame, concept: str, most_rounds: int) -> Search:
     due, stride = 16, 1
     while match.rounds < most_rounds:
         due = min(due, most_rounds)
+        rounds = min(stride, due - match.rounds)
         began = time.monotonic()
-        match.play(min(stride, due - match.rounds), [match.trail("strategies", trail, writes=True)])
+        match.play(rounds, [match.trail("strategies", trail, writes=True)])
         # A round's cost is the game's secret, so the stride grows only while it is quick.
         if time.monotonic() - began < _HEARTBEAT / 2:
             stride = min(2 * stride, due)
-        yield None
+        # A race counts steps, so their number must not depend on the stride.
+        yield from itertools.repeat(None, rounds)
         if match.rounds == due:
             yield from _from_trail(stage, trail[0, :due], concept)
             due += due // 2

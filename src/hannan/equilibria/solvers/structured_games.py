@@ -16,7 +16,7 @@ from hannan.equilibria.spreads import has_huge_payoffs
 from hannan.games.finite.game import MOST_AXES, FiniteGame
 
 _MOST_TABULATED = 3 * 10**7  # cells times actions, which is what a table takes to fill
-_HEAD_START = 0.02  # seconds: about what it takes to set up learning
+_HEAD_START = 1500  # steps, within which the quick Nash methods end
 _MOST_ROUNDS = 10**5
 
 
@@ -33,7 +33,10 @@ def search(problem: Problem) -> Search:
     if problem.concept == "nash":
         yield from nash(game, strategies)
     else:
-        yield from race(nash(game, strategies), _by_learning(game, problem.concept), _HEAD_START)
+        # Against swaps, each action has a learner of its own.
+        pace = 1 if problem.concept == "coarse" else max(game.shape)
+        learning = _by_learning(game, problem.concept)
+        yield from race(nash(game, strategies), learning, _HEAD_START, pace)
 
 
 def fallback(problem: Problem) -> Iterator[Candidate]:

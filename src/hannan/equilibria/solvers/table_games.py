@@ -20,8 +20,8 @@ from hannan.games.finite.table import Game, ZeroSumGame
 from hannan.numerics.lp.matrix import Pair
 
 _SMALL = 1000  # cells
-_LONG_LEAD = 0.5  # seconds
-_HEAD_START, _HEAD_START_PER_CELL = 3e-3, 1e-7  # seconds: about a first step of the other methods
+_SHORT_LEAD, _LONG_LEAD = 60, 1500  # steps of a Nash method, before any other is set up
+_MOST_PACE = 12
 _MOST_SPELLED_OUT = 2 * 10**7  # cells of a matrix whose huge payoffs are dropped or capped
 
 
@@ -93,12 +93,16 @@ def _any_correlated(game: Game, problem: Problem) -> Search:
     """A Nash equilibrium is also correlated and coarse, and is often the quickest to find."""
     if problem.start is not None:
         yield Candidate(problem.start.play, "start")
-    by_nash = _nash(game, problem._replace(goal=None))
-    head_start = _HEAD_START + _HEAD_START_PER_CELL * game.cells
-    if game.is_constant_sum or game.cells <= _SMALL:
-        # Then Nash nearly always wins, and a long lead keeps the answer from hanging on the clock.
-        head_start += _LONG_LEAD
-    yield from race(by_nash, _directly(game, problem), head_start)
+    by_nash, directly = _nash(game, problem._replace(goal=None)), _directly(game, problem)
+    if game.is_constant_sum:
+        # Minimax is the smaller program. Nor could its steps be counted while it waits for HiGHS.
+        yield from by_nash
+        yield from directly
+        return
+    nash_is_likely = len(game.shape) == 2 or game.cells <= _SMALL
+    # A direct step weighs each cell against every deviation, so it grows faster with the actions.
+    pace = min(2 + max(game.shape) // 2, _MOST_PACE)
+    yield from race(by_nash, directly, _LONG_LEAD if nash_is_likely else _SHORT_LEAD, pace)
 
 
 def _directly(game: Game, problem: Problem) -> Search:
