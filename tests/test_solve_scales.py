@@ -207,3 +207,18 @@ def test_degenerate_tables(name, concept):
         assert oracles.gaps(table, found.joint)[concept] < 1e-8
     loose = hn.solve(hn.Game(table), concept, tol=1e-4, **ENTROPY)
     assert found.objective - 1e-3 < loose.objective <= loose.bound
+
+
+@pytest.mark.parametrize("noise", [1e-7, 1e-10, 1e-13])
+@pytest.mark.parametrize("density", [0.3, 1])
+def test_payoffs_that_are_all_but_tied(noise, density):
+    """Noise on the zeros of a sparse table does not make the other payoffs huge."""
+    for rng, table in small_tables(5, seed=2):
+        table *= rng.random(table.shape) < density
+        if rng.random() < 0.5:  # then the welfare is nothing but noise
+            table[-1] = -table[:-1].sum(axis=0)
+        table += noise * rng.normal(size=table.shape)
+        jobs = [("nash", {})] + [(c, goal) for c in CORRELATED for goal in (*LINEAR, ENTROPY)]
+        for concept, goal in jobs:
+            found = hn.solve(hn.Game(table), concept, **goal)
+            assert oracles.gaps(table, found.joint)[concept] <= 1e-9 * np.ptp(table)

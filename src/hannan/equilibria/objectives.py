@@ -23,11 +23,13 @@ class Objective(NamedTuple):
     Attributes:
         table: Its value at each profile, in the user's units. For entropy, None.
         sign: 1 to maximize, and -1 to minimize.
+        rounding: How far off the table may be, if it is a sum of payoffs that cancel.
     """
 
     name: str
     table: Floats | None = None
     sign: int = 1
+    rounding: float = 0.0
 
     @property
     def title(self) -> str:
@@ -84,7 +86,10 @@ def _objective(game: Game, wanted: object, sign: int) -> Objective:
             return Objective("entropy")
     name, table = _table(game, wanted)
     inputs.real(f"the range of the {name}", float(table.max()) - float(table.min()))
-    return Objective(name, table, sign)
+    if name != "welfare":
+        return Objective(name, table, sign)
+    rounding = sum(ROUNDING * span.high - ROUNDING * span.low for span in usual_spans(game))
+    return Objective(name, table, sign, rounding)
 
 
 def _table(game: Game, wanted: object) -> tuple[str, Floats]:

@@ -2,6 +2,7 @@
 
 Payoffs are huge if a factor of several thousand, with nothing in between, parts them from all the
 smaller ones, and if they are few: no more than the other nonzero payoffs, or than two actions have.
+They must also be large in themselves, or else the rest is more likely to be noise on some zeros.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import numpy as np
 from hannan.base.arrays import Floats, Ints
 from hannan.numerics.compiler import compiled
 
+_LEAST_HUGE = 100.0
 _EMPTY_OCTAVES = 12  # powers of two between ordinary and huge
 _OCTAVES = 2048  # that a float can have
 _NOISE_OCTAVES = 47  # this far below the largest payoff lies what rounding leaves of a zero,
@@ -48,11 +50,13 @@ def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | N
         shape: The shape of her whole table.
         size: The greatest magnitude among them.
     """
+    if size < _LEAST_HUGE:
+        return None
     values = values.ravel().view()
     values.flags.writeable = False  # as a game's are, so that one compilation serves
     fewest_actions = min((n for n in shape if n > 1), default=1)
     two_actions = min(0.75, 2 / fewest_actions)  # as a share of the table
-    if size == 0 or _plainly_ordinary(values, size, two_actions):
+    if _plainly_ordinary(values, size, two_actions):
         return None
 
     counts = np.zeros(_OCTAVES, np.int64)

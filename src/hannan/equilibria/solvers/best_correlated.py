@@ -26,17 +26,18 @@ _TINY = 1e-7  # a weight that matters only beside a huge payoff
 
 
 def best_correlated(
-    game: Game, coarse: bool, objective: Floats, tol: float, start: Floats | None
+    game: Game, coarse: bool, objective: Floats, rounding: float, tol: float, start: Floats | None
 ) -> Search:
-    """Candidates that maximize `objective`, which has a value for each profile."""
+    """Candidates that maximize `objective`, which has a value for each profile, up to `rounding`."""
     whole = Span(float(objective.min()), float(objective.max()))
     span = ordinary_span(objective, objective.shape, whole.size) or whole
     g = yield from incentives(game, coarse, tol)
     possible = yield from possible_cells(g)
-    worth = (objective.ravel() - span.low) / span.spread
+    spread = max(span.spread, rounding / tol)
+    worth = (objective.ravel() - span.low) / spread
     for found in best_worth(g, possible, worth, tol, start):
         if found is not None and found.limit is not None:
-            found = found._replace(limit=span.low + span.spread * found.limit)
+            found = found._replace(limit=span.low + spread * found.limit)
         yield found
 
 
@@ -67,6 +68,8 @@ def best_worth(
                 goal.take_bound(optimum.limit)
                 yield goal.offer(cleaned(optimum.weights), "simplex in long decimals")
             yield None
+    if not g.has_huge_gains:
+        yield from goal.with_leeway()
 
 
 def _has_tiny_weights(weights: Floats) -> bool:
@@ -132,12 +135,25 @@ class _Worth:
                 yield from newton
         yield from newton
 
-    def _by_newton(self) -> Iterator[tuple[Floats, str] | None]:
+    def with_leeway(self) -> Search:
+        """Equilibria to within the tolerance, which may be worth more than any exact one."""
+        from hannan.equilibria.solvers.incentive_path import leeways
+
+        for leeway in leeways(self._tol):
+            for found in self._by_newton(leeway):
+                if found is None:
+                    yield None
+                    continue
+                offer = _Offer(found[0], self._g.times(found[0]), found[1])
+                shortfall = self._limit - float(self._worth @ offer.weights)
+                yield self._judged(offer)._replace(doubt=max(shortfall, 0.0))
+
+    def _by_newton(self, leeway: float = 0.0) -> Iterator[tuple[Floats, str] | None]:
         from hannan.equilibria.solvers.incentive_path import fits_in_memory, path
 
         if not fits_in_memory(self._g, self._possible):
             return
-        for step in path(self._g, self._possible, self._worth):
+        for step in path(self._g, self._possible, self._worth, leeway=leeway):
             if step is None:
                 yield None
                 continue

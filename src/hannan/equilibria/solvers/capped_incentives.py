@@ -52,7 +52,8 @@ def shrunk(values: Floats, factor: float) -> Floats:
 
 def by_caps(g: Incentives, goal: Goal) -> Search:
     """Candidates from ever higher caps."""
-    sizes = np.maximum(goal.sizes(), g.greatest_stakes()).clip(min=1)
+    # A weight that only threatens a huge loss may stay as it is, as it then deters all the more.
+    sizes = np.maximum(goal.sizes(), g.greatest_gains()).clip(min=1)
     last_value = None
     for cap in _CAPS:
         factor = min(1.0, cap / sizes.max())

@@ -15,7 +15,7 @@ from hannan.equilibria.solvers.best_correlated import best_worth
 from hannan.equilibria.solvers.capped_incentives import CAPPED_DOUBT, Solved, by_caps
 from hannan.equilibria.solvers.decimals import FEW_CELLS
 from hannan.equilibria.solvers.dominance import possible_cells
-from hannan.equilibria.solvers.incentive_path import BYTES_PER_ENTRY, path, violable
+from hannan.equilibria.solvers.incentive_path import BYTES_PER_ENTRY, leeways, path, violable
 from hannan.equilibria.solvers.incentives import HUGE_GAIN, Incentives, incentives
 from hannan.equilibria.spreads import NEAR_ENOUGH, forgiven
 from hannan.games.finite.table import Game
@@ -37,7 +37,10 @@ def even_correlated(game: Game, coarse: bool, tol: float, start: Floats | None) 
             possible = yield from _without_false_threats(g, possible, threats)
         elif threats.any():
             yield from by_caps(g, _Entropy(g, possible))
-    yield from _Entropy(g, possible).candidates(tol, None if start is None else start.ravel())
+    goal = _Entropy(g, possible)
+    yield from goal.candidates(tol, None if start is None else start.ravel())
+    for leeway in leeways(tol):
+        yield from goal.candidates(tol, None, leeway)
 
 
 class _Entropy:
@@ -70,9 +73,9 @@ class _Entropy:
                 return Solved(found.play.ravel(), goal._multipliers, _METHOD)
         return None
 
-    def _along_path(self, start: Floats | None) -> Search:
+    def _along_path(self, start: Floats | None, leeway: float = 0.0) -> Search:
         g = self._g
-        for step in path(g, self._possible, None, start):
+        for step in path(g, self._possible, None, start, leeway):
             if step is None:
                 yield None
                 continue
@@ -81,10 +84,10 @@ class _Entropy:
             doubt = abs(self._shortfall(step.p))
             yield Candidate(step.p.reshape(g.shape), _METHOD, gap, doubt, limit)
 
-    def candidates(self, tol: float, start: Floats | None) -> Search:
+    def candidates(self, tol: float, start: Floats | None, leeway: float = 0.0) -> Search:
         g = self._g
         near: deque[Candidate] = deque(maxlen=_MOST_KEPT)
-        for found in self._along_path(start):
+        for found in self._along_path(start, leeway):
             if found is not None and found.estimate <= (NEAR_ENOUGH if g.has_huge_gains else tol):
                 near.append(found)
             yield found

@@ -24,6 +24,14 @@ _LEAST_SLACKNESS = 1e-17
 _MULTIPLIER_SCALES = 20.0, 1e6, 1e3, 1e9
 
 
+def leeways(tol: float) -> list[float]:
+    """Gains to allow where floats cannot reach the optimum, as when payoffs are all but tied.
+
+    The equilibria then have an interior, and its best point is no worse than the true optimum.
+    """
+    return [tol / 10, tol / 300, tol / 10_000]
+
+
 def fits_in_memory(g: Incentives, possible: Bools) -> bool:
     entries = int(possible.sum()) * sum(g.shape)
     return BYTES_PER_ENTRY * entries <= memory_limit() and entries < 2**31
@@ -46,12 +54,16 @@ def violable(g: Incentives, cells: Ints) -> Work[tuple[sparse.csr_array, Ints]]:
 
 
 def path(
-    g: Incentives, possible: Bools, worth: Floats | None, guess: Floats | None = None
+    g: Incentives,
+    possible: Bools,
+    worth: Floats | None,
+    guess: Floats | None = None,
+    leeway: float = 0.0,
 ) -> Iterator[Iterate | None]:
     """Distributions and multipliers on the way to the greatest worth, or else entropy.
 
     G p <= 0 is a cone. So entropy needs no constraint on the total weight, and a positive worth
-    needs only an upper limit on it.
+    needs only an upper limit on it. Each deviation may gain about `leeway`.
     """
     cells = np.flatnonzero(possible)
     matrix, deviations = yield from violable(g, cells)
@@ -65,7 +77,8 @@ def path(
     total = weights.sum()
     # The last row limits the total. With entropy it never binds.
     matrix = sparse.vstack([matrix, np.ones((1, len(cells)))], format="csr")
-    limits = np.append(np.zeros(len(deviations)), 2 * len(cells) if worth is None else total)
+    limits = np.full(len(deviations) + 1, leeway * total)
+    limits[-1] = 2 * len(cells) if worth is None else total
     yield None
 
     def times(p: Floats) -> Floats:

@@ -120,14 +120,13 @@ class Incentives:
             cells += (table.max(axis=0) - table).reshape(cells.shape)
         return total
 
-    def greatest_stakes(self) -> Floats:
-        """In each cell, the most that any deviation wins or loses."""
-        stakes = np.zeros(self.cells)
+    def greatest_gains(self) -> Floats:
+        """In each cell, the most that any deviation wins."""
+        gains = np.zeros(self.cells)
         for k, table in enumerate(self.tables):
-            own = np.maximum(table.max(axis=0) - table, table - table.min(axis=0))
-            cells = self.around_player(k, stakes)
-            np.maximum(cells, own.reshape(cells.shape), out=cells)
-        return stakes
+            cells = self.around_player(k, gains)
+            np.maximum(cells, (table.max(axis=0) - table).reshape(cells.shape), out=cells)
+        return gains
 
     def gap(self, gains: Floats) -> float:
         """The gap as a share of the ordinary spread, from `times(p)`."""

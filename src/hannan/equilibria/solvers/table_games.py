@@ -126,4 +126,4 @@ def _optimal_correlated(game: Game, problem: Problem) -> Search:
         return (None if found is None else found._replace(limit=limit) for found in candidates)
     from hannan.equilibria.solvers.best_correlated import best_correlated
 
-    return best_correlated(game, coarse, objective, problem.tol, start)
+    return best_correlated(game, coarse, objective, problem.goal.rounding, problem.tol, start)
