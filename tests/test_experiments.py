@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
 import oracles
+from hannan.dynamics.play import begin
 
 BIDS = np.linspace(0, 1, 6)
 
@@ -264,3 +265,54 @@ def test_any_learner_can_be_played_until_stable():
 def test_bad_experiments_are_refused(call, message):
     with pytest.raises(hn.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("game", ["shapley", "cournot"])
+def test_runs_that_were_alike_take_their_own_forced_actions(game):
+    run = hn.play(game, rounds=5, runs=3, feedback="expected", seed=0)
+    forced = run.resume(2, force={0: [2, 0, 1]}, record=1)
+    played = forced.path.strategies[0][:, -1]
+    assert (played.argmax(1) if game == "shapley" else played[:, 0]).tolist() == [2, 0, 1]
+    if game == "shapley":
+        assert forced.resume(10**4, until_stable=2).locked.all()
+
+
+def test_force_goes_by_the_names_in_the_changed_game():
+    renamed = hn.Game(np.zeros((2, 3, 3)), players=["Ann", "Bob"], actions=[[*"xyz"], [*"uvw"]])
+    run = hn.play("shapley", rounds=5).resume(
+        1, game=renamed, force={"Bob": "w", 0: np.array(1)}, record=1
+    )
+    assert run.path.actions.tolist() == [[[1, 2]]]
+
+
+def test_a_run_says_how_it_is_being_played():
+    run = hn.play("prisoners-dilemma", "hedge", 100, record=10, until_stable=5)
+    assert (run.record, run.until_stable) == (10, 5)
+    assert "up to 100 rounds" in str(run)
+    later = run.resume(10, record=0)
+    assert (later.record, later.until_stable) == (None, None)
+
+
+def test_a_leg_without_play_leaves_the_frame_as_it_was():
+    run = hn.play("prisoners-dilemma", "hedge", 20, record=1, until_stable=5)
+    assert run.resume(10, until_stable=5).path.to_frame().equals(run.path.to_frame())
+
+
+def test_a_path_that_cannot_fit_is_foreseen():
+    with pytest.raises(hn.InputError, match="use record="):
+        hn.check_play("shapley", rounds=10**10, record=1)
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+def test_a_shock_within_the_burn_in_is_not_scored(continuous):
+    """Only a checkpoint that was cut short stands within its burn-in."""
+    first, second = (hn.games.random((3, 3), seed=seed) for seed in (1, 2))
+    if continuous:
+        first, second = hn.games.cournot(intercept=10), hn.games.cournot(intercept=13)
+    cut_short = begin(first, None, 30, 1, 0, "sampled", burn_in=20).resume(10)
+    with pytest.raises(hn.InputError, match="burn-in lasts"):
+        cut_short.regret()
+    early = hn.play(first, rounds=10, seed=0).resume(10, game=second)
+    window, run = early.resume(10).since(early), cut_short.resume(20, game=second)
+    assert_allclose(run.payoffs, window.payoffs)
+    assert_allclose(run.gap(), window.gap(), atol=1e-9)

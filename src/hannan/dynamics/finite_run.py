@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Self, cast
+from collections.abc import Iterable, Mapping
+from typing import Self, cast
 
 import numpy as np
 
@@ -11,64 +11,72 @@ from hannan.base import inputs
 from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number, spread
-from hannan.dynamics.finite_scores import FiniteScores
+from hannan.dynamics.finite_scores import EndedEra, FiniteScores
 from hannan.dynamics.match_run import MatchRun
 from hannan.dynamics.path import Leg
-from hannan.dynamics.run import Setup
+from hannan.dynamics.run import SavedPlay, Setup
 from hannan.dynamics.scores import END
 from hannan.dynamics.stretch import Stretch
-from hannan.engine.conditions import Conditions
+from hannan.engine.conditions import Forced
 from hannan.engine.match import Match
-from hannan.engine.plan import EXPECTED, SAMPLED
+from hannan.engine.plan import EXPECTED, SAMPLED, Plan
 from hannan.engine.recording import Recorded
 from hannan.engine.seating import finite_plan, finite_settings, shocked_plan
 from hannan.engine.shocks import carried_over
 from hannan.games.finite.game import FiniteGame
 from hannan.games.kinds import AnyGame
+from hannan.learners.contract.layout import require_fit
 
 _FAVORITES = ("most played", "second", "third")
+_LONGEST_LABEL, _LONGEST_NUMBER = 12, 8  # characters, in the report
 
 
-class FiniteRun(MatchRun):
-    game: FiniteGame
+class FiniteRun(MatchRun[FiniteGame]):
+    game_kinds = "table", "structured"
     default_learner = "ada-hedge:recover=true"
     offers = "burn_in", "record", "until_stable", "game", "force", "learn"
 
     def __init__(self, setup: Setup) -> None:
-        game = cast(FiniteGame, setup.game)
-        plan = finite_plan(game, setup.learners, setup.feedback == EXPECTED, setup.runs)
-        for learner, seat in zip(setup.learners, plan.seats, strict=True):
-            if setup.horizon and seat.program.period > setup.horizon:
+        super().__init__(setup)
+        self._low, self._high = self.game.low, self.game.high  # the payoffs that losses span
+        self._ended: tuple[EndedEra, ...] = ()
+
+    def _first_plan(self, horizon: int | None) -> Plan:
+        plan = finite_plan(self.game, self.learners, self.feedback == EXPECTED, self.runs)
+        for learner, seat in zip(self.learners, plan.seats, strict=True):
+            if horizon and seat.program.period > horizon:
                 raise InputError(
                     f"{learner.spec} has a period of {seat.program.period} rounds here, so "
-                    f"{setup.horizon} rounds cannot hold even one: play many periods, or ask for "
+                    f"{horizon} rounds cannot hold even one: play many periods, or ask for "
                     "less precision"
                 )
-        super().__init__(setup, plan)
-        self._low, self._high = game.low, game.high  # the payoffs that the learners' losses span
-        self._scored_at_shocks: tuple[Floats, ...] = ()
+        return plan
 
     @classmethod
     def score_log(cls, game: AnyGame, actions: np.ndarray) -> FiniteScores:
-        match = Match(finite_plan(cast(FiniteGame, game), (), False, 1), 1, 0)
+        game = cast(FiniteGame, game)  # its kind has led here
+        match = Match(finite_plan(game, learners=(), expected=False, runs=1), runs=1, seed=0)
         match.play(len(actions), [match.trail("actions", actions[None], writes=False)])
         return FiniteScores(game, (), match)
 
     def _score(self) -> FiniteScores:
-        scores = FiniteScores(self.game, self.learners, self._match, self._bounded_marks())
-        games = cast(tuple[FiniteGame, ...], self._games)
-        scores.earlier = list(zip(games, self._scored_at_shocks, strict=False))
-        return scores
+        bounded = self._bounded_marks()
+        return FiniteScores(self.game, self.learners, self._match, bounded, self._ended)
 
-    def _forced(self, player: int, action: object) -> tuple[tuple[int, int], Floats]:
-        given = [action] * self.runs if np.isscalar(action) else inputs.listed("force", action)
-        if len(given) != self.runs:
+    def _forced(self, player: int, action: object) -> Forced:
+        if isinstance(action, np.ndarray):
+            action = action.tolist()  # an array without axes is then one action
+        if isinstance(action, str) or not isinstance(action, Iterable):
+            indices = [self._index(player, action)] * self.runs
+        else:
+            indices = [self._index(player, x) for x in inputs.listed("force", action)]
+        if len(indices) != self.runs:
             raise InputError(
                 f"force needs one action for a player, or one for each of {self.runs} runs"
             )
         strategies = np.zeros((self.runs, self.game.shape[player]))
-        strategies[np.arange(self.runs), [self._index(player, x) for x in given]] = 1.0
-        return (player, 0), strategies
+        strategies[np.arange(self.runs), indices] = 1.0
+        return Forced(strategies, vector=player)
 
     def _index(self, player: int, action: object) -> int:
         labels = self.game.actions[player]
@@ -80,53 +88,67 @@ class FiniteRun(MatchRun):
             )
         return inputs.count("the index of a forced action", action, least=0, most=len(labels) - 1)
 
-    def _conditions(self, stretch: Stretch) -> Conditions:
+    def require_playable(self, stretch: Stretch) -> None:
+        super().require_playable(stretch)
+        if not stretch.until_stable:
+            return
         for learner, seat in zip(self.learners, self._match.plan.seats, strict=True):
-            if stretch.until_stable and seat.program.period > 1:
+            if seat.program.period > 1:
                 raise InputError(
                     f"{learner.spec} holds still for whole periods, so until_stable would stop it "
                     "in its search: leave until_stable out"
                 )
-        return super()._conditions(stretch)
 
-    def _change_game(self, game: AnyGame) -> None:
-        game, scores, match = cast(FiniteGame, game), self._score(), self._match
+    def _change_game(self, game: FiniteGame) -> None:
+        match = self._match
+        scores = self._score()
         # Losses must stay within [0, 1], so they now span both games' payoffs.
         low, high = np.minimum(self._low, game.low), np.maximum(self._high, game.high)
-        self._void_bounds(np.flatnonzero((low < self._low) | (high > self._high)).tolist())
-        plan = shocked_plan(match.plan, game, self.learners, self.runs, low, high)
-        matrices = [scores.deviation_matrices(k) for k in range(len(game.shape))]
-        both_sell = game.has_revenue and self.game.has_revenue
-        self._match = carried_over(match, plan, matrices, scores.total_regrets(), both_sell)
-        self._scored_at_shocks += (match["scored"][:, 0].copy(),)
+        widened = (low < self._low) | (high > self._high)
+        self._void_bounds(np.flatnonzero(widened).tolist())
         self._low, self._high = low, high
+
+        self._ended += (EndedEra(self.game, match["scored"][:, 0].copy()),)
+        self._match = carried_over(
+            match,
+            shocked_plan(match.plan, game, self.learners, self.runs, low, high),
+            matrices=[scores.deviation_matrices(k) for k in range(len(game.shape))],
+            regrets=scores.total_regrets(),
+            keeps_record=game.has_revenue and self.game.has_revenue,
+        )
+
+    def _end_burn_in(self) -> None:
+        self._ended = tuple(era.without(self._match["scored"][:, 0]) for era in self._ended)
+        super()._end_burn_in()
 
     def _leg(self, recorded: Recorded) -> Leg:
         actions = recorded.actions if self.feedback == SAMPLED else None
         return Leg(self.game, recorded.rounds, actions, recorded.payoffs, recorded.strategies)
 
     def _subtract(self, earlier: Self) -> None:
-        if earlier.played == self.burn_in:  # the window is already this one
-            return
         before = earlier._fork()
-        for game in self._games[len(earlier._games) :]:
+        for game in self._story.games[len(earlier._story.games) :]:
             before._shock(game)  # which puts its scores in the same units
         self._match = self._match.since(before._match)
-        skipped = before._match["scored"][:, 0]
-        self._scored_at_shocks = tuple(np.maximum(x - skipped, 0) for x in self._scored_at_shocks)
+        self._ended = tuple(era.without(before._match["scored"][:, 0]) for era in self._ended)
 
     def snapshot(self) -> Mapping[str, object]:
-        return {**super().snapshot(), "scored_at_shocks": self._scored_at_shocks}
+        return {**super().snapshot(), "scored_at_shocks": tuple(era.end for era in self._ended)}
 
-    def restore(self, saved: Mapping[str, Any]) -> None:
+    def restore(self, saved: SavedPlay) -> None:
         super().restore(saved)
-        self._scored_at_shocks = tuple(saved["scored_at_shocks"])
+        ends = saved["scored_at_shocks"]
+        require_fit([end.shape for end in ends] == [(self.runs,)] * len(self._ended))
+        self._ended = tuple(map(EndedEra, self._story.games, ends))
+        for leg in self._legs:
+            if leg.actions is not None:
+                in_range = (leg.actions >= -1) & (leg.actions < self.game.shape)
+                require_fit(leg.actions.dtype.kind == "i" and bool(in_range.all()))
 
     @property
     def has_revenue(self) -> bool:
-        scores = cast(FiniteScores, self.scores)
-        met = [self.game, *(game for game, scored in scores.earlier if scored.any())]
-        return all(game.has_revenue for game in met)
+        scored = [era.game for era in self._ended if era.end.any()]
+        return all(game.has_revenue for game in [*scored, self.game])
 
     @property
     def revenue(self) -> Floats:
@@ -149,15 +171,9 @@ class FiniteRun(MatchRun):
             strategies[k] = mixture.copy()
         return tuple(strategies)
 
-    @property
-    def _is_watched(self) -> bool:
-        """Whether play in the present game has been asked to stop once stable."""
-        since = self._shocks[-1] if self._shocks else 0
-        return any(x.until_stable and x.end > since for x in self._interventions)
-
     def _locks(self) -> list[Floats]:
         """(runs,) rounds that must all have come for a run to be locked; 0 until they have."""
-        if self._is_watched:
+        if self._story.is_watched:
             return [self._match["stable at"][:, 0]]
         return list(self._shown("locked_at").values())
 
@@ -174,18 +190,26 @@ class FiniteRun(MatchRun):
 
     @property
     def promise(self) -> str | None:
-        if self._shocks or self._interventions:
+        if not self._story.is_plain:
             return None
-        k = int(np.argmax(self.game.shape))
+        k = int(np.argmax(self.game.shape))  # any player who has a choice speaks for the table
         return self.learners[k].promise(finite_settings(self.game, self.learners)[k])
+
+    def _short_label(self, player: int, action: int) -> str:
+        label = self.game.actions[player][action]
+        values = self.game.action_values[player]
+        if values is not None and len(label) > _LONGEST_NUMBER:
+            return number(values[action], 6)
+        return label[:_LONGEST_LABEL]
 
     def _favorites(self) -> Table:
         rows = []
         for k, average in enumerate(self.average[:MOST_ROWS]):
             shares = average.mean(axis=0)
             order = np.argsort(-shares, kind="stable")[: len(_FAVORITES)]
-            cells = [f"{self.game.actions[k][i][:12]}: {shares[i]:.0%}" for i in order]
-            rows.append([self.game.players[k], *cells, *[""] * (len(_FAVORITES) - len(cells))])
+            cells = [f"{self._short_label(k, i)}: {shares[i]:.0%}" for i in order]
+            blanks = [""] * (len(_FAVORITES) - len(cells))
+            rows.append([self.game.players[k], *cells, *blanks])
         return Table(["player", *_FAVORITES], rows, 1 + len(_FAVORITES), len(self.game.shape))
 
     def _notes(self) -> Report:
@@ -203,6 +227,6 @@ class FiniteRun(MatchRun):
         if self.locked.any():
             note += f", at round {number(np.nanmedian(self.locked_at))} in the median"
         note += "." if self.locked.all() else ". The others have not converged: play longer."
-        if self._is_watched:
+        if self._story.is_watched:
             return note + " A stable run stops, and is scored on the rounds that it played."
         return note + " The gaps above include the search; `last` is the profile held."

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +13,44 @@ from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.dynamics.match_scores import MatchScores
 from hannan.dynamics.scores import ALL, END
+from hannan.engine.match import Match
 from hannan.engine.plan import SAMPLED
 from hannan.engine.seating import finite_settings
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import own_axis_last
 from hannan.learners.contract.bounds import Seen
+from hannan.learners.contract.learner import Learner
+from hannan.learners.contract.schedule import Amount
 from hannan.regret import definitions
 from hannan.regret.deviation import Deviation, best_action, best_swap
+
+
+class EndedEra(NamedTuple):
+    """A game that a shock has ended, and the (runs,) rounds that had been scored by then."""
+
+    game: FiniteGame
+    end: Floats
+
+    def without(self, skipped: Floats) -> EndedEra:
+        """The same era, once each run's first `skipped` rounds are no longer scored."""
+        return EndedEra(self.game, np.maximum(self.end - skipped, 0))
 
 
 class FiniteScores(MatchScores):
     game: FiniteGame
     kinds = definitions.KINDS
     concepts = ("coarse", "correlated", "nash")
-    # The games before the present one, each with the (runs,) rounds scored when it ended.
-    earlier: Sequence[tuple[FiniteGame, Floats]] = ()
+
+    def __init__(
+        self,
+        game: FiniteGame,
+        learners: Sequence[Learner],
+        match: Match,
+        bounded_until: Amount = math.inf,
+        ended: Sequence[EndedEra] = (),
+    ) -> None:
+        super().__init__(game, learners, match, bounded_until)
+        self._ended = ended
 
     def joint(self) -> Floats:
         if not self.match.plan.joint:
@@ -56,14 +81,16 @@ class FiniteScores(MatchScores):
 
     def _regrets_from_joint(self, when: slice) -> dict[int, Floats]:
         """(runs or 1, marks, 3) regrets of the players whose deviation matrices were not kept."""
-        match, found = self.match, {}
+        match = self.match
+        found = {}
         if match.plan.joint_history:
             counts = match.tallied("joint")[: match.distinct, when]
         else:
             counts = match["joint"][: match.distinct, None]
         rounds = self.rounds(when)[: match.distinct, -counts.shape[1] :]
         for k in np.flatnonzero(match.plan.deviation_rows < self.game.shape).tolist():
-            faced, n = self.game.tabulate().faced_by(k), self.game.shape[k]
+            n = self.game.shape[k]
+            faced = self.game.tabulate().faced_by(k)
             tables = own_axis_last(counts.reshape(-1, *self.game.shape), k + 1)
             totals = [
                 definitions.regrets(definitions.deviation_rows(table.reshape(-1, n), faced), n)
@@ -74,26 +101,28 @@ class FiniteScores(MatchScores):
 
     def guaranteed(self, kind: str, when: slice) -> Floats:
         # A bound lasts only while payoffs stay within the first game's range.
-        first, (origin, unit) = self.earlier[0][0] if self.earlier else self.game, self.game.units
+        first = self._ended[0].game if self._ended else self.game
+        origin, unit = self.game.units
         low, high = (first.low - origin) / unit, (first.high - origin) / unit
-        sampled = self.match.plan.feedback == SAMPLED
+        span = high - low
+        rounds = self.rounds(when)
         best = self.mean("earned", when) + self._tallied_regret("external", when)
-        rounds, span = self.rounds(when), high - low
         best_loss = rounds * np.clip((high - best) / np.where(span > 0, span, np.inf), 0, 1)
-        settings, binary = (
-            finite_settings(self.game, self.learners),
-            self.game.binary & (sampled and not self.earlier),
-        )
-        alike: dict[tuple[int, int, bool], list[int]] = {}
+
+        sampled = self.match.plan.feedback == SAMPLED
+        basis = "realized" if sampled else "mixed"
+        binary = self.game.binary & (sampled and not self._ended)
+        settings = finite_settings(self.game, self.learners)
+        alike: dict[tuple[int, int, bool], list[int]] = {}  # one call serves such players
         for k, learner in enumerate(self.learners):
             alike.setdefault((id(learner), self.game.shape[k], binary[k]), []).append(k)
-        bounds, basis = np.full_like(best, np.nan), "realized" if sampled else "mixed"
+        bounds = np.full_like(best, np.nan)
         for players in alike.values():
             k = players[0]
             seen = Seen(rounds, best_loss[:, :, players], binary[k])
             bounds[:, :, players] = self.learners[k].implied_bound(settings[k], seen, kind, basis)
         with np.errstate(over="ignore"):
-            return bounds / rounds * span * self.game.units[1]
+            return bounds / rounds * span * unit
 
     def nash_gains(self, when: slice) -> Floats:
         """After a shock, in the game whose payoffs are the mean of those that were met."""
@@ -109,7 +138,7 @@ class FiniteScores(MatchScores):
         rounds = self.rounds(when)[..., 0]
         shares: dict[FiniteGame, Floats] = {}
         before = np.zeros(rounds.shape)
-        for game, end in [*self.earlier, (self.game, np.full(self.runs, np.inf))]:
+        for game, end in [*self._ended, (self.game, np.full(self.runs, np.inf))]:
             through = np.minimum(rounds, end[:, None]) / rounds
             shares[game] = shares.get(game, 0.0) + (through - before).reshape(-1, 1)
             before = through
@@ -119,7 +148,9 @@ class FiniteScores(MatchScores):
         """(runs or 1, marks, K, kinds) in the kernels' units, with those that joint play gives."""
         tallied = self.match.tallied("regrets")[: self.match.distinct]
         totals = tallied.reshape(*tallied.shape[:2], len(self.game.shape), len(self.kinds)).copy()
-        for k, found in self._regrets_from_joint(ALL).items() if len(self.marks) else ():
+        if not len(self.marks):
+            return totals
+        for k, found in self._regrets_from_joint(ALL).items():
             marks = slice(-found.shape[1], None)
             totals[:, marks, k, 1:] = (found * self.rounds(ALL)[: len(found), marks])[..., 1:]
         return totals
@@ -132,13 +163,13 @@ class FiniteScores(MatchScores):
             return kept
         require_memory(24.0 * self.runs * n * n, "the regrets", "ask for fewer runs or actions")
         counts = own_axis_last(match["joint"].reshape(self.runs, *self.game.shape), player + 1)
-        paid = counts.reshape(self.runs, -1, n).transpose(0, 2, 1) @ self.game.tabulate().faced_by(
-            player
-        )
+        by_action = counts.reshape(self.runs, -1, n).transpose(0, 2, 1)
+        paid = by_action @ self.game.tabulate().faced_by(player)
         return paid - paid.diagonal(axis1=1, axis2=2)[..., None]
 
     def deviation(self, kind: str, player: int) -> Deviation:
-        game, match, n = self.game, self.match, self.game.shape[player]
+        game, match = self.game, self.match
+        n = game.shape[player]
         name, labels = game.players[player], game.actions[player]
         rows = match.layout.deviations_of(match.memory, player)[0]
         if kind == "external":

@@ -3,58 +3,63 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 
+from hannan.base import inputs
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
 from hannan.base.limits import memory_limit, require_memory
 from hannan.dynamics import summary
 from hannan.dynamics.path import Leg, Path, no_path
-from hannan.dynamics.run import Run, Setup
+from hannan.dynamics.run import Run, SavedPlay, Setup
+from hannan.dynamics.story import Intervention, Story
 from hannan.dynamics.stretch import Stretch
-from hannan.engine.conditions import USUAL, Conditions
+from hannan.engine.conditions import USUAL, Conditions, Forced
 from hannan.engine.match import Match
 from hannan.engine.plan import Plan
 from hannan.engine.recording import Recorded, words_per_round
 from hannan.engine.snapshot import restore_snapshot, snapshot_of
 from hannan.games.kinds import AnyGame, same_values
+from hannan.learners.contract.layout import require_fit
 from hannan.numerics.memory import WORD
 
+if TYPE_CHECKING:
+    from hannan.games.continuous.game import ContinuousGame
+    from hannan.games.finite.game import FiniteGame
 
-class Intervention(NamedTuple):
-    """The rounds after `start` and up to `end`, in which play was not left alone."""
-
-    start: int
-    end: int
-    force: dict[int, Floats]
-    learn: bool
-    until_stable: int
+Played = TypeVar("Played", bound="FiniteGame | ContinuousGame")
 
 
-class MatchRun(Run):
-    """A run's story is its games and its interventions. Two runs with one story are the same."""
+class MatchRun(Run, Generic[Played]):
+    """A match, with its story and the legs of its path."""
 
-    def __init__(self, setup: Setup, plan: Plan) -> None:
-        super().__init__(setup._replace(feedback=plan.feedback))
-        self._match = Match(plan, setup.runs, setup.seed, setup.horizon or 1)
-        self._games: tuple[AnyGame, ...] = (setup.game,)
-        self._shocks: tuple[int, ...] = ()  # the rounds after which the game changed
-        self._interventions: tuple[Intervention, ...] = ()
+    game: Played
+    game_kinds: ClassVar[tuple[str, ...]]  # those among which a shock may move
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        plan = self._first_plan(setup.horizon)
+        self.feedback = plan.feedback
+        self._match = Match(plan, self.runs, self.seed, setup.horizon or 1)
+        self._story: Story[Played] = Story((self.game,))
         # For each player, the last round up to which her learner's bound holds.
-        self._bounded_until: Floats = np.full(len(setup.game.players), math.inf)
+        self._bounded_until: Floats = np.full(len(self.game.players), math.inf)
         self._legs: tuple[Leg, ...] = ()
-        self._stride = 0
+        self._stride = 0  # of recording, or 0 for none
 
     # Finite and continuous runs define the next group.
 
-    def _forced(self, player: int, action: object) -> tuple[tuple[int, int], Floats]:
-        """Where a player's strategy lies, and the (runs, n) strategies that force an action."""
+    def _first_plan(self, horizon: int | None) -> Plan:
         raise NotImplementedError
 
-    def _change_game(self, game: AnyGame) -> None:
+    def _forced(self, player: int, action: object) -> Forced:
+        """What makes a player take an action, as the user gave it."""
+        raise NotImplementedError
+
+    def _change_game(self, game: Played) -> None:
         """Make the match go on in another game of the same shape."""
         raise NotImplementedError
 
@@ -68,7 +73,7 @@ class MatchRun(Run):
     def _play(self, stretch: Stretch, conditions: Conditions) -> Recorded | None:
         return self._match.play(stretch.rounds, (), stretch.threads, stretch.progress, conditions)
 
-    def _clear_scores(self) -> None:
+    def _end_burn_in(self) -> None:
         self._match.clear_scores()
 
     @property
@@ -80,25 +85,49 @@ class MatchRun(Run):
         return max(0, self.played - self.burn_in)
 
     @property
+    def record(self) -> int | None:
+        return self._stride or None
+
+    @property
+    def until_stable(self) -> int | None:
+        interventions = self._story.interventions
+        if not interventions or interventions[-1].end < self.played:
+            return None
+        return interventions[-1].until_stable or None
+
+    @property
     def path(self) -> Path:
         if not self._legs:
             raise no_path()
-        return Path(self._legs, self.game.shape, summary.title(self.scores))  # type: ignore[attr-defined]
+        return Path(self._legs, self.game.shape, summary.title(self.game, self.learners))
 
     @property
     def _is_recorded(self) -> bool:
         return bool(self._legs)
 
     def _fork(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _match=self._match.fork(), _scores=None)
+        twin = object.__new__(type(self))  # `copy.copy` would double the time of a short resume
+        vars(twin).update(vars(self))
+        twin._match = self._match.fork()
+        twin._scores = None
         return twin
+
+    def require_playable(self, stretch: Stretch) -> None:
+        super().require_playable(stretch)
+        stride = self._stride if stretch.record is None else stretch.record
+        if stride:
+            self._require_room_for_path(stretch.rounds, stride)
+
+    def _require_room_for_path(self, rounds: int, stride: int) -> None:
+        per_round = float(WORD * words_per_round(self._match.plan) * self.runs)
+        held = per_round * sum(len(leg.rounds) for leg in self._legs)
+        room = (memory_limit() - held) // per_round
+        cure = f"use record={math.ceil(rounds / room):,}" if room >= 1 else "record no more"
+        require_memory(held + per_round * (rounds // stride), "the path", cure)
 
     def _advance(self, stretch: Stretch) -> None:
         if stretch.record is not None:
             self._stride = stretch.record
-        if self._stride:
-            self._require_room_for_path(stretch.rounds)
         if stretch.game is not None and stretch.game is not self.game:
             self._shock(stretch.game)
         unscored = self.burn_in - self.played
@@ -108,76 +137,67 @@ class MatchRun(Run):
         burning, rest = stretch.split(min(unscored, stretch.rounds))
         self._play_stretch(burning._replace(until_stable=None))  # so that every run is scored
         if self.played == self.burn_in:
-            self._clear_scores()
+            self._end_burn_in()
         if rest.rounds:
             self._play_stretch(rest)
 
     def _play_stretch(self, stretch: Stretch) -> None:
         conditions = USUAL
-        if self._stride or stretch.force or stretch.until_stable or not stretch.learn:
-            conditions = self._conditions(stretch)
+        if stretch.force or stretch.until_stable or not stretch.learn:
+            conditions = self._intervene(stretch)
+        if self._stride:
+            conditions = conditions._replace(record=self._stride)
         recorded = self._play(stretch, conditions)
-        if recorded:
+        if recorded is not None:
             self._legs += (self._leg(recorded),)
 
-    def _conditions(self, stretch: Stretch) -> Conditions:
-        """The engine's conditions for a stretch, which is noted if it intervenes."""
-        placed = {k: self._forced(k, action) for k, action in sorted((stretch.force or {}).items())}
-        force, patience = (
-            {k: strategies for k, (_, strategies) in placed.items()},
-            stretch.until_stable or 0,
-        )
-        if any((strategies != strategies[0]).any() for strategies in force.values()):
+    def _intervene(self, stretch: Stretch) -> Conditions:
+        """Note an intervention, make the match ready for it, and give the engine's conditions."""
+        actions = stretch.force or {}
+        forced = {k: self._forced(k, actions[k]) for k in sorted(actions)}
+        strategies = {k: own.strategies for k, own in forced.items()}
+        if any((by_run != by_run[0]).any() for by_run in strategies.values()):
             self._match.let_runs_differ()
-        if force or patience or not stretch.learn:
-            end = self.played + stretch.rounds
-            self._note(Intervention(self.played, end, force, stretch.learn, patience))
-        return Conditions((), dict(placed.values()), stretch.learn, self._stride, patience)
 
-    def _note(self, new: Intervention) -> None:
-        self._void_bounds(list(new.force) if new.learn and not new.until_stable else slice(None))
-        last = self._interventions[-1] if self._interventions else None
-        if (
-            last
-            and last.end == new.start
-            and new.start not in self._shocks
-            and same_values(last[2:], new[2:])
-        ):
-            self._interventions = (*self._interventions[:-1], last._replace(end=new.end))
-            return
-        self._interventions += (new,)
-        if new.until_stable:
+        patience = stretch.until_stable or 0
+        end = self.played + stretch.rounds
+        new = Intervention(self.played, end, strategies, stretch.learn, patience)
+        if patience and not self._story.is_continued_by(new):
             self._match.start_watching()
+        self._story = self._story.with_intervention(new)
 
-    def _void_bounds(self, players: list[int] | slice) -> None:
-        """From here on, these players' guarantees say nothing."""
-        self._bounded_until = self._bounded_until.copy()
-        self._bounded_until[players] = np.minimum(self._bounded_until[players], self.played)
+        if patience or not stretch.learn:
+            self._void_bounds()
+        else:
+            self._void_bounds(forced)
+        return Conditions(forced=tuple(forced.values()), learn=stretch.learn, patience=patience)
+
+    def _void_bounds(self, players: Iterable[int] | None = None) -> None:
+        """From here on, these players' guarantees say nothing. By default, nobody's does."""
+        chosen = slice(None) if players is None else list(players)
+        limits = self._bounded_until.copy()  # earlier runs share the array
+        limits[chosen] = np.minimum(limits[chosen], self.played)
+        self._bounded_until = limits
 
     def _bounded_marks(self) -> Floats:
         """For each player, the last mark at which her bound holds. None holds for a window."""
         return np.zeros_like(self._bounded_until) if self.burn_in else self._bounded_until
 
-    def _shock(self, game: AnyGame) -> None:
-        old = self.game
-        if game.concepts != old.concepts or getattr(game, "shape", None) != getattr(
-            old, "shape", ()
-        ):
-            raise InputError(
-                f"play can go on only in a game of the same kind and shape: {game.heading} "
-                f"does not fit {old.heading}"
-            )
+    def _shock(self, given: AnyGame) -> None:
+        game = self._fitting(given)
         self._change_game(game)
         self._match["stable at"][:] = 0.0
-        self._games, self._shocks = (*self._games, game), (*self._shocks, self.played)
+        self._story = self._story.with_shock(game, self.played)
         self.game = game
 
-    def _require_room_for_path(self, rounds: int) -> None:
-        per_round = float(WORD * words_per_round(self._match.plan) * self._match.runs)
-        held = per_round * sum(len(leg.rounds) for leg in self._legs)
-        room = (memory_limit() - held) // per_round
-        cure = f"use record={math.ceil(rounds / room):,}" if room >= 1 else "record no more"
-        require_memory(held + per_round * (rounds // self._stride), "the path", cure)
+    def _fitting(self, given: AnyGame) -> Played:
+        game = cast(Played, given)  # which it is, if its kind is one of these
+        if given.kind not in self.game_kinds or game.shape != self.game.shape:
+            raise InputError(
+                f"play can go on only in a game of the same kind and shape: {given.heading} "
+                f"does not fit {self.game.heading}"
+            )
+        return game
 
     def since(self, earlier: Run) -> Self:
         if not (isinstance(earlier, type(self)) and self._goes_on_from(earlier)):
@@ -185,51 +205,57 @@ class MatchRun(Run):
                 "since needs an earlier state of this same play, such as the run that was resumed"
             )
         later = self._fork()
-        later._subtract(earlier)
+        if earlier.played > self.burn_in:
+            later._subtract(earlier)
         later.burn_in = earlier.played
         legs = (leg.after(earlier.played) for leg in self._legs)
         later._legs = tuple(leg for leg in legs if len(leg.rounds))
         return later
 
-    def _goes_on_from(self, earlier: MatchRun) -> bool:
-        if not self.burn_in <= earlier.played < self.played:
+    def _goes_on_from(self, earlier: Self) -> bool:
+        start = earlier.played
+        if not self.burn_in <= start < self.played:
             return False
-        if earlier.burn_in != self.burn_in and earlier.played != self.burn_in:
+        if start > self.burn_in and earlier.burn_in != self.burn_in:
+            return False  # its scores began elsewhere, so they cannot be taken from these
+        if earlier._identity() != self._identity():
             return False
-        return same_values(self._story(earlier.played), earlier._story(earlier.played))
+        return same_values(self._story.through(start), earlier._story.through(start))
 
-    def _story(self, round: int) -> list[object]:
-        """All that fixes play up to a round."""
-        shocks = [start for start in self._shocks if start < round]
-        interventions = [
-            x._replace(end=min(x.end, round)) for x in self._interventions if x.start < round
-        ]
-        setup = (
-            self.runs,
-            str(self.seed),
-            self.feedback,
-            [learner.spec for learner in self.learners],
-        )
-        return [setup, shocks, self._games[: len(shocks) + 1], interventions]
+    def _identity(self) -> tuple[int, int, str, list[str]]:
+        """What fixes play, apart from the story."""
+        return self.runs, self.seed, self.feedback, [learner.spec for learner in self.learners]
 
     def snapshot(self) -> Mapping[str, object]:
-        numbers = {id(game): number for number, game in enumerate(self._games)}
+        story = self._story
+        numbers = {id(game): number for number, game in enumerate(story.games)}
         return {
             "match": snapshot_of(self._match),
-            "games": self._games,
-            "shocks": self._shocks,
-            "interventions": [x._asdict() for x in self._interventions],
+            "games": story.games,
+            "shocks": story.shocks,
+            "interventions": [x._asdict() for x in story.interventions],
             "bounded_until": self._bounded_until,
             "burn_in": self.burn_in,
             "record": self._stride,
             "path": [leg._asdict() | {"game": numbers[id(leg.game)]} for leg in self._legs],
         }
 
-    def restore(self, saved: Mapping[str, Any]) -> None:
+    def restore(self, saved: SavedPlay) -> None:
         for game in saved["games"][1:]:
-            self._shock(game)
+            self._shock(game)  # which lays the match out for it
+        games = self._story.games
         restore_snapshot(self._match, saved["match"])
-        self._shocks, self.burn_in = tuple(saved["shocks"]), saved["burn_in"]
-        self._interventions = tuple(Intervention(**parts) for parts in saved["interventions"])
-        self._bounded_until, self._stride = saved["bounded_until"], saved["record"]
-        self._legs = tuple(Leg(**x | {"game": self._games[x["game"]]}) for x in saved["path"])
+        self._match.require_history()
+        self.burn_in = inputs.count("burn_in", saved["burn_in"], least=0)
+        self._stride = inputs.count("record", saved["record"], least=0)
+
+        shocks = tuple(inputs.count("a shock's round", x) for x in saved["shocks"])
+        interventions = tuple(Intervention(**parts) for parts in saved["interventions"])
+        require_fit(len(shocks) == len(games) - 1)
+        self._story = Story(games, shocks, interventions)
+
+        require_fit(saved["bounded_until"].shape == self._bounded_until.shape)
+        self._bounded_until = saved["bounded_until"]
+
+        self._legs = tuple(Leg(**parts | {"game": games[parts["game"]]}) for parts in saved["path"])
+        require_fit(all(leg.fits(self.runs, self.game.shape) for leg in self._legs))

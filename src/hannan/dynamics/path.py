@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,6 +38,14 @@ class Leg(NamedTuple):
     payoffs: Floats
     strategies: Floats
 
+    def fits(self, runs: int, sizes: Sequence[int]) -> bool:
+        """Whether its arrays have the shapes that such a play records."""
+        kept = runs, len(self.rounds)
+        by_player, by_entry = (*kept, len(sizes)), (*kept, sum(sizes))
+        if self.actions is not None and self.actions.shape not in (by_player, by_entry):
+            return False
+        return self.payoffs.shape == by_player and self.strategies.shape == by_entry
+
     def after(self, round: int) -> Leg:
         first = int(np.searchsorted(self.rounds, round, side="right"))
         actions = None if self.actions is None else self.actions[:, first:]
@@ -60,7 +69,9 @@ class Path(Printable):
     """
 
     def __init__(self, legs: Sequence[Leg], sizes: Sequence[int], title: str) -> None:
-        self._legs, self._sizes, self._title = legs, sizes, title
+        self._legs = legs
+        self._sizes = sizes
+        self._title = title
         self._players = legs[0].game.players
         self.rounds: Ints = _joined([leg.rounds for leg in legs], axis=0)
 
@@ -99,8 +110,11 @@ class Path(Printable):
         rows = float(len(self._legs[0].payoffs)) * len(self.rounds) * width
         require_memory(_BYTES_PER_ROW * rows, "the frame", "record fewer rounds, or use the arrays")
         frames = [self._frame(leg, by_action) for leg in self._legs]
-        frame = pd.concat(frames).sort_values("run", kind="stable") if frames[1:] else frames[0]
-        return frame.reset_index(drop=True)
+        # A leg in which every run had stopped has no rows, and would change the columns' types.
+        filled = [frame for frame in frames if len(frame)] or frames[:1]
+        if len(filled) == 1:
+            return filled[0]
+        return pd.concat(filled).sort_values("run", kind="stable", ignore_index=True)
 
     def _frame(self, leg: Leg, by_action: bool) -> pd.DataFrame:
         import pandas as pd
@@ -125,22 +139,32 @@ class Path(Printable):
         """The strategies over time, with a band over runs. Saved if given a path."""
         from hannan.plots.paths import MOST_PLAYERS, MOST_ROUNDS, Mover, strategies_over_time
 
-        every = -(-len(self.rounds) // MOST_ROUNDS)
+        every = math.ceil(len(self.rounds) / MOST_ROUNDS)
         movers = []
         for k, name in enumerate(self._players[:MOST_PLAYERS]):
-            means = [
-                leg.game.mean_action(k, self._by_player(leg.strategies)[k]) for leg in self._legs
-            ]
-            numbers = [mean for mean in means if mean is not None]
-            mean = _joined(numbers)[:, ::every] if len(numbers) == len(means) else None
             labels = self._legs[-1].game.action_labels(k)
-            movers.append(Mover(name, labels, self.strategies[k][:, ::every], mean))
+            means = self._mean_actions(k)
+            shown = None if means is None else means[:, ::every]
+            movers.append(Mover(name, labels, self.strategies[k][:, ::every], shown))
         return strategies_over_time(self._title, self.rounds[::every], movers, path)
+
+    def _mean_actions(self, player: int) -> Floats | None:
+        """(runs, n), if her actions are numbers in every game that was played."""
+        means = []
+        for leg in self._legs:
+            mean = leg.game.mean_action(player, self._by_player(leg.strategies)[player])
+            if mean is None:
+                return None
+            means.append(mean)
+        return _joined(means)
 
     def to_dict(self) -> dict[str, object]:
         """The arrays by name, as `hannan play --json` prints them."""
         return {
-            name: getattr(self, name) for name in ("rounds", "actions", "payoffs", "strategies")
+            "rounds": self.rounds,
+            "actions": self.actions,
+            "payoffs": self.payoffs,
+            "strategies": self.strategies,
         }
 
     def _report(self) -> Report:

@@ -53,7 +53,7 @@ def play(
     """
     stretch = checked_stretch(rounds, threads, progress, record, until_stable)
     run = begin(game, learners, stretch.rounds, runs, seed, feedback, burn_in, **options)
-    run.require_offered(run.game, stretch.unusual())
+    run.require_playable(stretch)
     run._advance(stretch)
     return run
 

@@ -35,4 +35,4 @@ def check_play(
 
 def require_playable(run: Run, stretch: Stretch) -> None:
     """Refuse a stretch that a run which has just begun could not play to its end."""
-    run.require_offered(run.game, stretch.unusual())
+    run.require_playable(stretch)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from hannan.regret.certificate import Certificate
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+SavedPlay = Mapping[str, Any]  # a snapshot as it comes from a file, unchecked
 
 
 class Setup(NamedTuple):
@@ -67,10 +69,13 @@ class Run(Printable, Savable):
     offers: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, setup: Setup) -> None:
-        self.game, self.learners, self.runs, self.seed, self.feedback, _, options, self.burn_in = (
-            setup
-        )
-        self.options = dict(options)
+        self.game = setup.game
+        self.learners = setup.learners
+        self.runs = setup.runs
+        self.seed = setup.seed
+        self.feedback = setup.feedback
+        self.burn_in = setup.burn_in
+        self.options = dict(setup.options)
         self._scores: Scores | None = None
 
     # Each kind of game has a subclass that defines the next group.
@@ -86,6 +91,7 @@ class Run(Printable, Savable):
         raise NotImplementedError
 
     def _state(self, player: int) -> dict[str, Floats]:
+        """The (runs, ...) arrays of a player's learner, which may be live."""
         raise NotImplementedError
 
     def _advance(self, stretch: Stretch) -> None:
@@ -97,16 +103,18 @@ class Run(Printable, Savable):
         raise NotImplementedError
 
     def _score(self) -> Scores:
+        """The scores of the play so far."""
         raise NotImplementedError
 
     def _notes(self) -> Report:
+        """What the printed report says after its tables."""
         return []
 
     def snapshot(self) -> Mapping[str, object]:
         """All that play has changed, as plain values and arrays by name. Saving uses it."""
         raise NotImplementedError
 
-    def restore(self, saved: Mapping[str, object]) -> None:
+    def restore(self, saved: SavedPlay) -> None:
         """Take up the `snapshot` of a run with the same setup. Loading uses it."""
         raise NotImplementedError
 
@@ -119,6 +127,11 @@ class Run(Printable, Savable):
     def scores(self) -> Scores:
         """The figures per round at every mark, from which the results below come."""
         if self._scores is None:
+            if not self.rounds:  # as in a checkpoint that was cut short
+                raise InputError(
+                    f"no round is scored yet, as the burn-in lasts until round {self.burn_in:,}: "
+                    "resume the run"
+                )
             self._scores = self._score()
         return self._scores
 
@@ -126,6 +139,16 @@ class Run(Printable, Savable):
     def played(self) -> int:
         """How many rounds have gone by, with those of any burn-in."""
         return self.burn_in + self.rounds
+
+    @property
+    def record(self) -> int | None:
+        """The stride with which `resume` would go on recording, if any."""
+        return None
+
+    @property
+    def until_stable(self) -> int | None:
+        """The `until_stable` with which the latest round was played, if any."""
+        return None
 
     @property
     def path(self) -> Path:
@@ -254,20 +277,25 @@ class Run(Printable, Savable):
             progress: As for `play`.
         """
         stretch = checked_stretch(rounds, threads, progress, record, until_stable)
-        if game is not None or force is not None or learn is not True:
-            stretch = stretch._replace(
-                game=None if game is None else as_game(game),
-                force=checked_force(self.game, force),
-                learn=inputs.flag("learn", learn),
-            )
-        self.require_offered(self.game, stretch.unusual())
+        if game is not None:
+            stretch = stretch._replace(game=as_game(game))
+        if force is not None:
+            stretch = stretch._replace(force=checked_force(stretch.game or self.game, force))
+        if not inputs.flag("learn", learn):
+            stretch = stretch._replace(learn=False)
+        self.require_playable(stretch)
         longer = self._fork()
         longer._scores = None
         longer._advance(stretch)
         return longer
 
+    def require_playable(self, stretch: Stretch) -> None:
+        """Refuse, before any of it is played, a stretch that this run could not play to its end."""
+        self.require_offered(self.game, stretch.unusual())
+
     @classmethod
     def require_offered(cls, game: AnyGame, arguments: list[str]) -> None:
+        """Refuse the arguments of `play` or `resume` that this kind of run does not take."""
         for name in arguments:
             if name not in cls.offers:
                 raise InputError(f"play in a {game.kind} game does not take {name}=")
@@ -303,19 +331,30 @@ class Run(Printable, Savable):
 
     def to_dict(self) -> dict[str, object]:
         """The results by name, as `hannan play --json` prints them."""
-        names = ["rounds", "runs", "seed", "feedback", "payoffs", "average", "last", "proven"]
-        names += ["burn_in", "welfare", "revenue"] if self.has_revenue else ["burn_in", "welfare"]
-        if self.converged is not None:
-            names += ["locked", "locked_at", "converged"]
-        found = {
+        found: dict[str, object] = {
             "game": self.game.heading,
             "players": self.game.players,
             "learners": [learner.spec for learner in self.learners],
-            **{name: getattr(self, name) for name in names},
-            "regret": {kind: self.regret(kind) for kind in self.kinds},
-            "bound": {kind: self.bound(kind) for kind in self.kinds},
-            "gap": {concept: self.gap(concept) for concept in self.concepts},
+            "rounds": self.rounds,
+            "runs": self.runs,
+            "seed": self.seed,
+            "feedback": self.feedback,
+            "payoffs": self.payoffs,
+            "average": self.average,
+            "last": self.last,
+            "proven": self.proven,
+            "burn_in": self.burn_in,
+            "welfare": self.welfare,
         }
+        if self.has_revenue:
+            found["revenue"] = self.revenue
+        if self.converged is not None:
+            found["locked"] = self.locked
+            found["locked_at"] = self.locked_at
+            found["converged"] = self.converged
+        found["regret"] = {kind: self.regret(kind) for kind in self.kinds}
+        found["bound"] = {kind: self.bound(kind) for kind in self.kinds}
+        found["gap"] = {concept: self.gap(concept) for concept in self.concepts}
         if self._is_recorded:
             found["path"] = self.path.to_dict()
         if certificate := self.certificate:
@@ -323,10 +362,13 @@ class Run(Printable, Savable):
         return found
 
     def _report(self) -> Report:
-        after = f" after the first {self.burn_in:,}" if self.burn_in else ""
+        length = counted(self.rounds, "round")
+        if (self.scores.rounds(END) != self.rounds).any():  # some have stopped
+            length = f"up to {length}"
+        if self.burn_in:
+            length += f" after the first {self.burn_in:,}"
         return [
-            f"{self.game.heading}: {counted(self.runs, 'run')} of {counted(self.rounds, 'round')}"
-            f"{after}, "
+            f"{self.game.heading}: {counted(self.runs, 'run')} of {length}, "
             f"{self.feedback} feedback, seed {self.seed}.",
             *summary.regret_table(self.scores),
             summary.bound_table(self.scores, "realized" if self.feedback == SAMPLED else "mixed"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from hannan.base import inputs
 from hannan.base.errors import InputError, brief
@@ -30,15 +30,23 @@ class Stretch(NamedTuple):
 
     def unusual(self) -> list[str]:
         """The arguments that ask for more than plain play."""
-        names = "record", "until_stable", "game", "force", "learn"
-        return [name for name in names if getattr(self, name) is not self._field_defaults[name]]
+        given = {
+            "record": self.record is not None,
+            "until_stable": self.until_stable is not None,
+            "game": self.game is not None,
+            "force": self.force is not None,
+            "learn": not self.learn,
+        }
+        return [name for name, is_given in given.items() if is_given]
 
     def split(self, rounds: int) -> tuple[Stretch, Stretch]:
         """The first `rounds` and the rest, each with its share of the progress."""
-        progress, share = self.progress, rounds / self.rounds
-        first, rest = self._replace(rounds=rounds), self._replace(rounds=self.rounds - rounds)
+        first = self._replace(rounds=rounds)
+        rest = self._replace(rounds=self.rounds - rounds)
+        progress = self.progress
         if progress is None:
             return first, rest
+        share = rounds / self.rounds
         return (
             first._replace(progress=lambda done: progress(done * share)),
             rest._replace(progress=lambda done: progress(share + done * (1 - share))),
@@ -46,12 +54,12 @@ class Stretch(NamedTuple):
 
 
 def checked_stretch(
-    rounds: object, threads: object, progress: object, record: object, until_stable: object
+    rounds: object, threads: object, progress: Progress | None, record: object, until_stable: object
 ) -> Stretch:
     return Stretch(
         inputs.count("rounds", rounds),
         None if threads is None else inputs.count("threads", threads, most=4096),
-        cast(Progress | None, inputs.watcher(progress)),
+        inputs.watcher(progress),
         None if record is None else inputs.count("record", record, least=0),
         None if until_stable is None else inputs.count("until_stable", until_stable),
     )

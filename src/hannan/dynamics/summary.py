@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from hannan.base.paths import PathName
 from hannan.base.reports import MOST_ROWS, Report, Table, spread
 from hannan.dynamics.scores import ALL, END, Scores
+from hannan.games.kinds import AnyGame
 from hannan.learners.contract.bounds import LIKELY
+from hannan.learners.contract.learner import Learner
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,11 +36,14 @@ def regret_table(scores: Scores) -> Report:
 
 def bound_table(scores: Scores, basis: str) -> Table:
     """Each learner's guarantee for regret that is "realized" or "mixed"."""
-    learners, rows = scores.learners, []
+    learners = scores.learners
+    rows = []
     kinds = [scores.own_kind(k) for k in range(min(len(learners), MOST_ROWS))]
     bounds = {kind: scores.bound(kind, END)[:, 0] for kind in set(kinds)}
     for k, kind in enumerate(kinds):
-        guarantee, bound, claim = learners[k].guarantee, bounds[kind][:, k], "none"
+        guarantee = learners[k].guarantee
+        bound = bounds[kind][:, k]
+        claim = "none"
         if guarantee and not np.isnan(bound).any():
             claim = f"{kind}, {guarantee.on(basis).strength.replace(LIKELY, '95%')}"
         rows.append([scores.game.players[k], learners[k].spec, claim, spread(bound, 3)])
@@ -53,10 +59,10 @@ def gap_table(scores: Scores) -> Report:
     return [Table(header, rows), "Regrets and gaps were found by search, not proven."]
 
 
-def title(scores: Scores) -> str:
-    specs = list(Counter(learner.spec for learner in scores.learners[:100]))
+def title(game: AnyGame, learners: Sequence[Learner]) -> str:
+    specs = list(Counter(learner.spec for learner in learners[:100]))
     named = [*specs[:_MOST_NAMED], "..."] if len(specs) > _MOST_NAMED else specs
-    return f"{scores.game.heading}: {', '.join(named) or 'logged play'}"
+    return f"{game.heading}: {', '.join(named) or 'logged play'}"
 
 
 def plot_convergence(scores: Scores, path: PathName | None) -> Figure:
@@ -77,4 +83,5 @@ def plot_convergence(scores: Scores, path: PathName | None) -> Figure:
             worst = regrets[..., theirs].max(-1), bounds[..., theirs].max(-1)
             curves.append(Curve(f"worst player: {kind}", *worst))
     gaps = [Curve(concept, scores.gap(concept, ALL)) for concept in scores.concepts]
-    return convergence(title(scores), scores.marks, curves, gaps, path, scores.burn_in)
+    heading = title(scores.game, scores.learners)
+    return convergence(heading, scores.marks, curves, gaps, path, scores.burn_in)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,20 +12,32 @@ from hannan.engine import phases
 from hannan.engine.round import Extras, Phase, Round
 
 
+class Forced(NamedTuple):
+    """(runs, n) strategies to play in place of a learner's own.
+
+    Attributes:
+        vector: Which of the stage's vectors they go in.
+        first: Where in that vector they start.
+    """
+
+    strategies: Floats
+    vector: int
+    first: int = 0
+
+
 class Conditions(NamedTuple):
     """How to play a stretch of rounds.
 
     Attributes:
         before: More phases, for once the actions are drawn and before the game answers.
-        forced: (runs, n) strategies to play in place of the learners' own. A key is a vector of
-            the stage, and the first of its entries that is forced.
+        forced: The strategies that some players must play.
         learn: Whether learners learn.
         record: Keep every round that is a multiple of this; none if 0.
         patience: Stop a run once no policy has changed for this many rounds; never if 0.
     """
 
     before: Sequence[Phase] = ()
-    forced: Mapping[tuple[int, int], Floats] = MappingProxyType({})
+    forced: Sequence[Forced] = ()
     learn: bool = True
     record: int = 0
     patience: int = 0
@@ -43,23 +54,27 @@ USUAL = Conditions()
 def extras_for(round: Round, conditions: Conditions, recording: Sequence[Phase]) -> Extras:
     """The phases to add to the round. Each keeps the arrays that it points to."""
     forcing, releasing = [], []
-    for (vector, first), strategies in conditions.forced.items():
-        place = round.players["strategy"][vector] + first
-        held = np.empty(strategies.shape)
-        forcing += [
-            round.copying(place, held, writes=True),
-            round.copying(place, strategies, False),
-        ]
-        if not (conditions.learn and _learns_from_own_draw(round, vector)):
-            releasing.append(round.copying(place, held, writes=False))
-    watching = _watching(round) if conditions.patience else []
-    return Extras(forcing, conditions.before, recording, releasing, watching)
+    for forced in conditions.forced:
+        place = round.players["strategy"][forced.vector] + forced.first
+        own = np.empty(forced.strategies.shape)  # the learner's strategy waits here
+        forcing.append(round.copying(place, own, writes=True))
+        forcing.append(round.copying(place, forced.strategies, writes=False))
+        if not (conditions.learn and _learns_from_own_draw(round, forced.vector)):
+            releasing.append(round.copying(place, own, writes=False))
+    return Extras(
+        drawing=forcing,
+        answering=conditions.before,
+        scoring=recording,
+        learning=releasing,
+        end=_watching(round) if conditions.patience else [],
+    )
 
 
 def _learns_from_own_draw(round: Round, player: int) -> bool:
     """Such a learner must see that its action was certain, or it would weigh its loss wrongly."""
-    seat = round.plan.seats[player] if round.players["bandit"][player] else None
-    return seat is not None and seat.program.kernel is not None
+    if not round.players["bandit"][player]:
+        return False
+    return round.plan.seats[player].program.kernel is not None
 
 
 def _watching(round: Round) -> list[Phase]:
@@ -71,9 +86,9 @@ def _watching(round: Round) -> list[Phase]:
 
 def change_words(round: Round) -> Ints:
     """The words of a row that hold a round in which some policy last changed."""
-    layout, words = round.layout, [round.layout.entries("changed at")]
-    numbered = np.arange(layout.width, dtype=float)[None]
+    layout = round.layout
+    words = [layout.entries("changed at")]
     for team in layout.teams:
         if "changed_at" in team.learner.program.shown:
-            words.append(layout.states(numbered, team)["changed_at"].astype(np.int64).ravel())
+            words.append(layout.state_words(team)["changed_at"])
     return np.concatenate(words)

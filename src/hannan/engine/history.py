@@ -9,7 +9,13 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 
-_MARKS = sorted({round(10 ** (k / 8)) for k in range(8 * 15 + 1)})
+_PER_DECADE, _DECADES = 8, 15
+_MARKS = sorted({round(10 ** (k / _PER_DECADE)) for k in range(_PER_DECADE * _DECADES + 1)})
+
+
+def most_marks(rounds: int) -> int:
+    """A history of so many rounds has no more marks than this."""
+    return _PER_DECADE * len(str(rounds)) + 1
 
 
 def marks_between(start: int, stop: int) -> Ints:

@@ -38,36 +38,64 @@ def _ranges(starts: Ints, sizes: Ints) -> Ints:
     return np.repeat(starts - _starts(sizes), sizes) + np.arange(sizes.sum())
 
 
+def _tallied(plan: Plan) -> tuple[str, ...]:
+    """The parts of which history keeps copies, in their order."""
+    if plan.feedback == GRADIENT:
+        return "scored", "totals", "record", "squares"
+    if plan.joint_history:
+        return "scored", "totals", "earned", "regrets", "joint"
+    return "scored", "totals", "earned", "regrets"
+
+
 class RowLayout:
     """The parts of a row, by name. docs/architecture.md has a picture.
 
     Attributes:
         fields: Where each part lies.
         vector_starts: Where each player's vector starts within "strategies", "payoffs", "losses".
+        tallied: The parts in the tally.
         tally: The words of which history keeps copies.
         width: The words in a row.
     """
 
     def __init__(self, plan: Plan, across: bool = False) -> None:
-        self.plan, self.across = plan, across
-        stage, players = plan.stage, len(plan.stage.sizes)
-        finite = plan.feedback != GRADIENT
-        self._pitches = stage.pitches(across)
-        vectors = int(self._pitches.sum())
+        self.plan = plan
+        self.across = across
+        sizes = plan.stage.sizes
+        require_memory(WORD * (plan.deviation_rows @ sizes.astype(float)), "the regrets")
+        self._pitches = plan.stage.pitches(across)
         # Counts of drawn actions are written one at a time, and so need no padding.
-        totals = stage.sizes if plan.feedback == SAMPLED else self._pitches
-        require_memory(WORD * (plan.deviation_rows @ stage.sizes.astype(float)), "the regrets")
-        deviations = plan.deviation_rows * self._pitches
+        self._total_sizes = sizes if plan.feedback == SAMPLED else self._pitches
+        self._deviation_sizes = plan.deviation_rows * self._pitches
+        self.backlog_sizes = np.zeros_like(sizes)
+        if plan.feedback == EXPECTED:
+            keeps_matrix = plan.deviation_rows > 1
+            self.backlog_sizes = np.where(keeps_matrix, backlog_size(sizes, self._pitches), 0)
+
         self.vector_starts = _starts(self._pitches)
-        self.total_starts, self.deviation_starts = _starts(totals), _starts(deviations)
-        self.teams = self._teams()
-        product = plan.joint // stage.sizes[-1] if plan.feedback == EXPECTED else 0
-        expected = plan.feedback == EXPECTED
-        self.backlog_sizes = backlog_size(stage.sizes, self._pitches) * (
-            expected & (plan.deviation_rows > 1)
-        )
+        self.total_starts = _starts(self._total_sizes)
+        self.deviation_starts = _starts(self._deviation_sizes)
         self.backlog_starts = _starts(self.backlog_sizes)
-        sizes = {
+        self.teams = self._teams()
+
+        shapes = {name: (int(length),) for name, length in self._lengths().items()}
+        self.fields = Fields({"run": (), **shapes}, across)
+        self.starts = self.fields.starts
+        self.tallied = _tallied(plan)
+        last = self.tallied[-1]
+        self.tally = slice(self.starts["scored"], self.starts[last] + self.length(last))
+        # A spare pack ends each row, and an odd number of packs spreads rows over the cache.
+        self.width = self.fields.end | 1 if across else (self.fields.end + WIDTH) | WIDTH
+
+    def _lengths(self) -> dict[str, int | np.integer]:
+        """The parts after the run's number, in their order."""
+        plan, stage = self.plan, self.plan.stage
+        players = len(stage.sizes)
+        vectors = self._pitches.sum()
+        finite = plan.feedback != GRADIENT
+        # Joint mixtures are counted as the last player's strategy times the others' product.
+        others = plan.joint // stage.sizes[-1] if plan.feedback == EXPECTED else 0
+        return {
             "actions": players,
             "draw keys": players,
             "own keys": len(plan.seats),
@@ -76,45 +104,37 @@ class RowLayout:
             "losses": vectors,
             "states": sum(team.learner.size * len(team.seats) for team in self.teams),
             "scored": 1,
-            "totals": totals.sum(),
+            "totals": self._total_sizes.sum(),
             "earned": players if finite else 0,
             "regrets": len(KINDS) * players if finite else 0,
             "record": stage.record,
             "squares": 0 if finite else vectors,
             "joint": plan.joint,
-            "joint backlog": backlog_size(product, stage.sizes[-1]),
-            "deviations": deviations.sum(),
+            "joint backlog": backlog_size(others, stage.sizes[-1]),
+            "deviations": self._deviation_sizes.sum(),
             "backlogs": self.backlog_sizes.sum(),
             "favorites": players,
             "changed at": players,
             "stable at": 1,
-            "scratch": max(stage.scratch, product),
+            "scratch": max(stage.scratch, others),
         }
-        self.fields = Fields({"run": (), **{name: (int(n),) for name, n in sizes.items()}}, across)
-        self.starts = self.fields.starts
-        self.tallied: tuple[str, ...] = (
-            ("scored", "totals", "earned", "regrets") if finite else ("scored", "totals")
-        )
-        if not finite:
-            self.tallied += ("record", "squares")
-        if plan.joint_history:
-            self.tallied += ("joint",)
-        last = self.tallied[-1]
-        self.tally = slice(self.starts["scored"], self.starts[last] + int(sizes[last]))
-        # A spare pack ends each row, and an odd number of packs spreads rows over the cache.
-        self.width = self.fields.end | 1 if across else (self.fields.end + WIDTH) | WIDTH
 
     def _teams(self) -> list[Team]:
         members: dict[int, list[int]] = {}
         for number, seat in enumerate(self.plan.seats):
             members.setdefault(id(seat.program), []).append(number)
-        teams, start = [], 0
+        teams = []
+        start = 0
         for seats in members.values():
             seat = self.plan.seats[seats[0]]
             learner = LearnerLayout(seat.program, seat.n, self.across, seat.bandit, self.plan.draws)
             teams.append(Team(learner, seats, start))
             start += learner.size * len(seats)
         return teams
+
+    def length(self, name: str) -> int:
+        """How many words a part has, with any padding between the players' vectors."""
+        return self.fields.shapes[name][0]
 
     def view(self, rows: Floats, name: str) -> Floats:
         """One part of each row, live, with any padding between the players' vectors."""
@@ -130,9 +150,16 @@ class RowLayout:
         """Live views of a team's states, by name: (runs, seats, ...)."""
         return team.learner.arrays(self._memories(rows, team))
 
+    def state_words(self, team: Team) -> dict[str, Ints]:
+        """The words of the row that hold each array of a team's states."""
+        numbered = np.arange(self.width, dtype=float)[None]
+        return {name: x.astype(np.int64).ravel() for name, x in self.states(numbered, team).items()}
+
     def _memories(self, rows: Floats, team: Team) -> Floats:
-        start, shape = self.starts["states"] + team.start, (len(team.seats), team.learner.size)
-        return rows[:, start : start + shape[0] * shape[1]].reshape(len(rows), *shape)
+        """(runs, seats, words), live."""
+        seats, size = len(team.seats), team.learner.size
+        start = self.starts["states"] + team.start
+        return rows[:, start : start + seats * size].reshape(len(rows), seats, size)
 
     @cached_property
     def teams_by_seat(self) -> dict[int, tuple[Team, int]]:
@@ -172,9 +199,8 @@ class RowLayout:
         names = ["run", "draw keys", "own keys", *LASTING]
         names.remove("scored")  # the loop counts it, and it stays where it is
         words = [self.entries(name) for name in names]
-        numbered = np.arange(self.width, dtype=float)[None]
         for team in self.teams:
-            words += [x.astype(np.int64).ravel() for x in self.states(numbered, team).values()]
+            words += self.state_words(team).values()
         return np.concatenate(words)
 
     def split_totals(self, totals: Floats) -> list[Floats]:

@@ -9,14 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from hannan.base.arrays import Floats
+from hannan.base.errors import InputError
 from hannan.base.limits import require_memory
 from hannan.engine import rows, workers
 from hannan.engine.conditions import USUAL, Conditions, change_words, extras_for
-from hannan.engine.history import History, marks_between
+from hannan.engine.history import History, marks_between, most_marks
 from hannan.engine.layout import SCORES, RowLayout
 from hannan.engine.plan import Plan
 from hannan.engine.recording import Recorded, recording
-from hannan.engine.round import Clock, Phase, Round
+from hannan.engine.round import Clock, Phase, PhaseList, Round
 from hannan.engine.stopping import Stopping
 from hannan.engine.workers import Progress
 from hannan.numerics.kernel import Callback, run
@@ -45,11 +46,13 @@ class Match:
 
     def _adopt(self, plan: Plan) -> None:
         """Play by a plan from now on, which must lay the rows out as any earlier one did."""
-        self.plan, self.round = plan, Round(plan)
+        self.plan = plan
+        self.round = Round(plan)
         self._across: list[Round] = []  # made when first needed, and shared with forks
 
     def _begin(self, seed: int) -> None:
-        self.seed, self.memory = seed, rows.first_rows(self.layout, self.runs, seed)
+        self.seed = seed
+        self.memory = rows.first_rows(self.layout, self.runs, seed)
         self.rounds = self.burn_in = self.paused = 0
         self._clear_history()
 
@@ -74,6 +77,7 @@ class Match:
         twin = Match.__new__(Match)
         vars(twin).update(vars(self))
         if any(isinstance(team.learner.program.kernel, Callback) for team in self.layout.teams):
+            # A Python object's state is in its program, and not in the rows.
             twin._adopt(replace(self.plan, seats=copy.deepcopy(self.plan.seats)))
         return twin
 
@@ -107,7 +111,7 @@ class Match:
     def tallied(self, name: str) -> Floats:
         """(runs, marks, ...) history of one part of the tally."""
         start = self.layout.starts[name] - self.layout.tally.start
-        tallies = self.history.tallies[:, :, start : start + self.layout.fields.shapes[name][0]]
+        tallies = self.history.tallies[:, :, start : start + self.layout.length(name)]
         return np.broadcast_to(tallies, (self.runs, *tallies.shape[1:]))
 
     def state_of(self, seat: int) -> dict[str, Floats]:
@@ -122,8 +126,9 @@ class Match:
     def require_room(self, horizon: int) -> None:
         """Refuse to play until round `horizon` if the result could not fit."""
         tally = self.layout.tally
-        history = 2.0 * (tally.stop - tally.start) * (8 * len(str(horizon)) + 1)
-        size = WORD * (self.runs * float(self.layout.width) + self.distinct * history)
+        history = float(tally.stop - tally.start) * most_marks(horizon)
+        # While a stretch is added, there are two copies of the history.
+        size = WORD * (self.runs * float(self.layout.width) + 2 * self.distinct * history)
         require_memory(size, f"the result of {self.runs:,} run(s)", "ask for fewer runs or actions")
 
     def open(self) -> None:
@@ -145,10 +150,10 @@ class Match:
 
     def start_watching(self) -> None:
         """Count the rounds in which no policy changes from now."""
-        self["changed at"][:], self["stable at"][:] = self.rounds, 0.0
-        self["favorites"][:] = np.transpose(
-            [x.argmax(1) for x in self.plan.stage.split(self["strategies"])]
-        )
+        self["changed at"][:] = self.rounds
+        self["stable at"][:] = 0.0
+        for player, strategies in enumerate(self.plan.stage.split(self["strategies"])):
+            self["favorites"][:, player] = strategies.argmax(axis=1)
 
     def since(self, earlier: Match) -> Match:
         """This match, scored only after an earlier state of it. Its history has one mark."""
@@ -178,17 +183,9 @@ class Match:
             self.open()
         if before:
             conditions = conditions._replace(before=before)
-        round, recorded = self._quickest_round(rounds, conditions), None
-        if conditions is USUAL and not self.paused:
-            each_round = round.usual
-        else:
-            keeping, recorded = self._recording(round, rounds, conditions)
-            clock = (
-                Clock(-self.paused, True)
-                if conditions.learn
-                else Clock(self.rounds - self.paused, False)
-            )
-            each_round = round.with_extras(extras_for(round, conditions, keeping), clock)
+        round = self._quickest_round(rounds, conditions)
+        keeping, recorded = self._recording(round, rounds, conditions)
+        each_round = self._phases(round, conditions, keeping)
         scored = self.rounds - self.burn_in
         marks = marks_between(scored, scored + rounds)
         tallies = workers.advance(
@@ -201,17 +198,31 @@ class Match:
             progress,
         )
         if self.distinct < self.runs:
-            self.memory[1:] = self.memory[0]
+            self._repeat_first_run()
         self.rounds += rounds
-        self.paused += 0 if conditions.learn else rounds
+        if not conditions.learn:
+            self.paused += rounds
         self.history = self.history.followed_by(History(marks, tallies))
         self.check_strategies()
         return recorded
 
+    def _repeat_first_run(self) -> None:
+        """Each row keeps its own number and keys, which it needs if runs later come to differ."""
+        start = self.layout.starts["strategies"]
+        self.memory[1:, start:] = self.memory[0, start:]
+
+    def _phases(self, round: Round, conditions: Conditions, keeping: list[Phase]) -> PhaseList:
+        if conditions is USUAL and not self.paused:
+            return round.usual
+        if conditions.learn:
+            clock = Clock(start=-self.paused)
+        else:
+            clock = Clock(start=self.rounds - self.paused, learning=False)
+        return round.with_extras(extras_for(round, conditions, keeping), clock)
+
     def _quickest_round(self, rounds: int, conditions: Conditions) -> Round:
-        if not (
-            conditions.any_layout and self._is_quicker_across(rounds) and self.round.any_layout
-        ):
+        worthwhile = conditions.any_layout and self._is_quicker_across(rounds)
+        if not (worthwhile and self.round.any_layout):
             return self.round
         if not self._across:
             self._across.append(Round(self.plan, across=True))
@@ -225,10 +236,14 @@ class Match:
     def _recording(
         self, round: Round, rounds: int, conditions: Conditions
     ) -> tuple[list[Phase], Recorded | None]:
+        """The phase that keeps the rounds asked for, if there are any, and its records."""
         every = conditions.record
-        if not every or (self.rounds + rounds) // every == self.rounds // every:
+        if not every:
             return [], None
-        kept = np.arange((self.rounds // every + 1) * every, self.rounds + rounds + 1, every)
+        first = (self.rounds // every + 1) * every
+        kept = np.arange(first, self.rounds + rounds + 1, every)
+        if not len(kept):
+            return [], None
         phase, recorded = recording(round, self.runs, kept, every, bool(conditions.patience))
         return [phase], recorded
 
@@ -240,3 +255,10 @@ class Match:
 
     def check_strategies(self) -> None:
         rows.check_strategies(self.layout, self.memory, self.rounds)
+
+    def require_history(self) -> None:
+        """Refuse a history, such as a damaged file's, that is not that of the rounds scored."""
+        marks, scored = self.history.marks, self.rounds - self.burn_in
+        latest = marks[-1] if len(marks) else 0
+        if marks.dtype.kind != "i" or latest != scored or (np.diff(marks) <= 0).any():
+            raise InputError("the saved history does not fit the saved count of rounds")

@@ -8,30 +8,24 @@ import numpy as np
 
 from hannan.base.arrays import Floats, Ints
 from hannan.engine import phases
-from hannan.engine.plan import EXPECTED, SAMPLED, Plan
+from hannan.engine.plan import EXPECTED, GRADIENT, SAMPLED, Plan
 from hannan.engine.round import Phase, Round
 from hannan.numerics.indexing import pick
-from hannan.numerics.kernel import Job, Kernel
+from hannan.numerics.kernel import Job, Jobs, Kernel, job_type
 from hannan.numerics.lanes import ints_in, load, or_across, store
 from hannan.numerics.memory import WIDTH, WORD, address, floats_at, part
 from hannan.numerics.packs import lane
 from hannan.numerics.sums import dot
 from hannan.numerics.vectors import copy, padded
 
-# A player's job, and the addresses of her words in the first record. Strides are in bytes.
-_PLACES = (
-    "run",
-    "every",
-    "first",
-    "kept_strategy",
-    "kept_action",
-    "kept_payoff",
-    "run_stride",
-    "record_stride",
-    "word_stride",
-)
-_EXTRAS = [(name, "i8") for name in (*_PLACES, "sampled", "expected")]
-_RECORD = np.dtype([*phases.PLAYER.descr, *_EXTRAS, ("origin", "f8"), ("unit", "f8")], align=True)
+# A player's job, and where to keep her words. The `kept_` fields are addresses in the record of
+# round `first`, strides are in bytes, and a payoff is kept as `origin + unit * payoff`.
+_KEEPING = job_type(
+    "run", "every", "first", "kept_strategy", "kept_action", "kept_payoff",
+    "run_stride", "record_stride", "word_stride", "sampled", "expected",
+    reals=("origin", "unit"),
+)  # fmt: skip
+_RECORD = np.dtype([*phases.PLAYER.descr, *_KEEPING.descr], align=True)
 
 
 class Recorded(NamedTuple):
@@ -51,8 +45,9 @@ class Recorded(NamedTuple):
 
 
 def words_per_round(plan: Plan) -> int:
+    """One run's record has the strategies and then, in a finite game, the actions and payoffs."""
     sizes = plan.stage.sizes
-    return int(sizes.sum()) + (2 * len(sizes) if plan.feedback in (SAMPLED, EXPECTED) else 0)
+    return int(sizes.sum()) + (0 if plan.feedback == GRADIENT else 2 * len(sizes))
 
 
 def _keep_across(words: Floats, run: int, job: Job, start: int) -> None:
@@ -72,8 +67,10 @@ def _record(job: Job, n: int, memory: Floats, t: int) -> None:
         if number % job.every:
             return
         number //= job.every
-    run, start = ints_in(memory, job.run, 1)[0], number * job.record_stride
-    strategy, payoffs = part(memory, job.strategy, n), part(memory, job.payoffs, n)
+    run = ints_in(memory, job.run, 1)[0]
+    start = number * job.record_stride
+    strategy = part(memory, job.strategy, n)
+    payoffs = part(memory, job.payoffs, n)
     _keep(strategy, run, job, job.kept_strategy + start)
     if job.sampled or job.expected:
         action = ints_in(memory, job.action, 1)[0]
@@ -98,31 +95,51 @@ def recording(
     round: Round, runs: int, rounds: Ints, every: int, may_stop: bool
 ) -> tuple[Phase, Recorded]:
     """A phase that keeps the `rounds`, which are `every` apart, and the records that it fills."""
-    plan, sizes, width = round.plan, round.plan.stage.sizes, words_per_round(round.plan)
-    distinct = 1 if plan.alike else runs
-    if round.layout.across:
-        words = np.empty((len(rounds), width, padded(runs))).transpose(2, 0, 1)[:runs]
-    else:
-        words = np.empty((distinct, len(rounds), width))
-    actions = slice(int(sizes.sum()), int(sizes.sum()) + len(sizes))
+    sizes = round.plan.stage.sizes
+    first_action = int(sizes.sum())
+    first_payoff = first_action + len(sizes)
+    words = _room(round, runs, len(rounds))
     if may_stop:
         words[:] = np.nan
-        words.view(np.int64)[:, :, actions] = -1
+        words.view(np.int64)[..., first_action:first_payoff] = -1
+    jobs = _jobs(round, words, first=int(rounds[0]), every=every)
+
+    words = np.broadcast_to(words, (runs, *words.shape[1:]))
+    recorded = Recorded(
+        rounds,
+        strategies=words[..., :first_action],
+        actions=words.view(np.int64)[..., first_action:first_payoff],
+        payoffs=words[..., first_payoff:],
+    )
+    return Phase(record, jobs, keeps=words), recorded
+
+
+def _room(round: Round, runs: int, records: int) -> Floats:
+    """(runs or 1, records, words), which lie in memory as the rows do."""
+    width = words_per_round(round.plan)
+    if round.layout.across:
+        return np.empty((records, width, padded(runs))).transpose(2, 0, 1)[:runs]
+    return np.empty((1 if round.plan.alike else runs, records, width))
+
+
+def _jobs(round: Round, words: Floats, first: int, every: int) -> Jobs:
+    plan, sizes = round.plan, round.plan.stage.sizes
     jobs = np.zeros(len(sizes), _RECORD)
     for name in phases.PLAYER.names or ():
         jobs[name] = round.players[name]
-    jobs["run"], jobs["every"], jobs["first"] = round.layout.starts["run"], every, rounds[0]
-    jobs["run_stride"], jobs["record_stride"] = words.strides[:2]
-    jobs["word_stride"] = words.strides[2] if round.layout.across else WORD
-    jobs["kept_strategy"] = address(words) + jobs["word_stride"] * (np.cumsum(sizes) - sizes)
-    jobs["kept_action"] = address(words) + jobs["word_stride"] * (
-        actions.start + np.arange(len(sizes))
-    )
-    jobs["kept_payoff"] = jobs["kept_action"] + jobs["word_stride"] * len(sizes)
-    jobs["sampled"], jobs["expected"] = plan.feedback == SAMPLED, plan.feedback == EXPECTED
+    jobs["run"] = round.layout.starts["run"]
+    jobs["first"] = first
+    jobs["every"] = every
+    jobs["sampled"] = plan.feedback == SAMPLED
+    jobs["expected"] = plan.feedback == EXPECTED
     jobs["origin"], jobs["unit"] = plan.units
-    words = np.broadcast_to(words, (runs, *words.shape[1:]))
-    strategies, payoffs = words[..., : actions.start], words[..., actions.stop :]
-    return Phase(record, jobs), Recorded(
-        rounds, strategies, words.view(np.int64)[..., actions], payoffs
-    )
+
+    word_stride = words.strides[2] if round.layout.across else WORD
+    jobs["run_stride"], jobs["record_stride"] = words.strides[:2]
+    jobs["word_stride"] = word_stride
+    strategies = np.cumsum(sizes) - sizes
+    actions = sizes.sum() + np.arange(len(sizes))
+    jobs["kept_strategy"] = address(words) + word_stride * strategies
+    jobs["kept_action"] = address(words) + word_stride * actions
+    jobs["kept_payoff"] = address(words) + word_stride * (actions + len(sizes))
+    return jobs

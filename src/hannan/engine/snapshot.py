@@ -7,12 +7,11 @@ from typing import TypedDict
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
-from hannan.base.errors import InputError
 from hannan.base.inputs import count
 from hannan.engine.history import History
 from hannan.engine.layout import LASTING
 from hannan.engine.match import Match
-from hannan.learners.contract.layout import restore
+from hannan.learners.contract.layout import require_fit, restore
 
 
 class TeamSnapshot(TypedDict):
@@ -67,13 +66,10 @@ def restore_snapshot(match: Match, saved: Snapshot) -> None:
     layout = match.layout
     for name in LASTING:
         _put(match.memory, layout.entries(name), saved["arrays"][name])
+    seats = np.concatenate([part["seats"] for part in saved["teams"]])
+    require_fit(sorted(seats.tolist()) == list(range(len(match.plan.seats))))
     for part in saved["teams"]:
-        teams, places = zip(*(layout.teams_by_seat[seat] for seat in part["seats"]), strict=True)
-        live = layout.states(match.memory, teams[0])
-        chosen = {name: array[:, places] for name, array in live.items()}
-        restore(chosen, part["state"])
-        for name, array in chosen.items():
-            live[name][:, places] = array
+        _restore_team(match, part)
     tallies = np.zeros((match.distinct, len(saved["marks"]), match.history.tallies.shape[2]))
     for name in layout.tallied:
         _put(tallies, layout.entries(name) - layout.tally.start, saved["history"][name])
@@ -84,7 +80,20 @@ def restore_snapshot(match: Match, saved: Snapshot) -> None:
     match.check_strategies()
 
 
+def _restore_team(match: Match, saved: TeamSnapshot) -> None:
+    """The seats are one team of the match, or a part of one."""
+    found = [match.layout.teams_by_seat[seat] for seat in saved["seats"]]
+    team = found[0][0]
+    require_fit(all(other is team for other, _ in found))
+    places = [place for _, place in found]
+    live = match.layout.states(match.memory, team)
+    chosen = {name: array[:, places] for name, array in live.items()}  # copies
+    restore(chosen, saved["state"])
+    team.learner.program.check_state(chosen)
+    for name, array in chosen.items():
+        live[name][:, places] = array
+
+
 def _put(rows: Floats, entries: Ints, saved: Floats) -> None:
-    if saved.shape != (*rows.shape[:-1], len(entries)):
-        raise InputError("the saved arrays do not fit the saved game and learners")
+    require_fit(saved.shape == (*rows.shape[:-1], len(entries)))
     rows[..., entries] = saved

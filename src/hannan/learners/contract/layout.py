@@ -31,8 +31,11 @@ class LearnerLayout:
     def __init__(
         self, program: Program, n: int, across: bool, bandit: bool = False, drawn: bool = False
     ) -> None:
-        self.program, self.n, self.across = program, n, across
-        self._bandit, self._drawn = bandit, drawn
+        self.program = program
+        self.n = n
+        self.across = across
+        self._bandit = bandit
+        self._drawn = drawn
         self._state = Fields({name: x.shape for name, x in program.first_state.items()}, across)
         self._base_start = self._state.end + program.scratch * self._state.pitch(n)
         self._base = BankRow(program.base, n, across) if program.base else None
@@ -47,8 +50,8 @@ class LearnerLayout:
 
     def arrays(self, memory: Floats) -> dict[str, Floats]:
         """Live views of the state in (..., size) memory. A base's arrays are named `base.NAME`."""
-        found = {name: self._state.view(memory, name) for name in self._state.shapes}
-        found = {name: array for name, array in found.items() if self._state.size(name)}
+        names = [name for name in self._state.shapes if self._state.size(name)]
+        found = {name: self._state.view(memory, name) for name in names}
         if self._base:
             rows = memory[..., self._base_start : self.size]
             if self.program.copies > 1:
@@ -99,19 +102,29 @@ class LearnerLayout:
         """The kernel's job, but for the places in the row. It points into this layout."""
         named = self.program.named_params
         params = Fields({name: array.shape for name, array in named.items()})
-        self._params, self._tables = aligned(params.end), (params.table(), self._state.table())
+        self._params = aligned(params.end)
         for name, array in named.items():
             params.view(self._params, name)[...] = array
+        self._params_table = params.table()
+        self._state_table = self._state.table()
+
         job = np.zeros(1, LEARNER)
-        job["params"], job["n_params"] = address(self._params), params.end
-        job["params_table"], job["state_table"] = map(address, self._tables)
-        job["n"], job["n_loss"], job["size"] = self.n, 1 if self._bandit else self.n, self.size
-        job["scratch"], job["scratch_height"] = self._state.end, self.program.scratch
+        job["params"] = address(self._params)
+        job["n_params"] = params.end
+        job["params_table"] = address(self._params_table)
+        job["state_table"] = address(self._state_table)
+        job["n"] = self.n
+        job["n_loss"] = 1 if self._bandit else self.n
+        job["size"] = self.size
+        job["scratch"] = self._state.end
+        job["scratch_height"] = self.program.scratch
         job["learning"] = True
         if self._base:
             job["base_kernel"] = self._base.learner.kernel_address()
-            job["base_job"], job["base"] = address(self._base.job), self._base_start
-            job["base_width"], job["base_height"] = self._base.width, self.program.copies
+            job["base_job"] = address(self._base.job)
+            job["base"] = self._base_start
+            job["base_width"] = self._base.width
+            job["base_height"] = self.program.copies
         return job
 
 
@@ -139,23 +152,30 @@ class BankRow:
 
     @cached_property
     def job(self) -> Jobs:
-        job, starts = self.learner.job.copy(), self.feed.starts
-        job["strategy"], job["loss"], job["memory"] = (
-            starts["strategy"],
-            starts["loss"],
-            self.feed.end,
-        )
-        job["actions"], job["key"], job["players"] = (
-            starts.get("action", 0),
-            starts.get("key", 0),
-            1,
-        )
+        starts = self.feed.starts
+        job = self.learner.job.copy()
+        job["strategy"] = starts["strategy"]
+        job["loss"] = starts["loss"]
+        job["memory"] = self.feed.end
+        job["players"] = 1
+        if "action" in starts:
+            job["actions"] = starts["action"]
+            job["key"] = starts["key"]
         return job
 
 
 def restore(live: dict[str, Floats], saved: dict[str, Floats]) -> None:
     """Write saved arrays into live views of the same names and shapes."""
-    if {name: x.shape for name, x in live.items()} != {name: x.shape for name, x in saved.items()}:
-        raise InputError("the saved arrays do not fit the saved game and learners")
+    require_fit(_shapes(live) == _shapes(saved))
     for name, array in saved.items():
         live[name][...] = array
+
+
+def _shapes(arrays: dict[str, Floats]) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape for name, array in arrays.items()}
+
+
+def require_fit(fits: bool) -> None:
+    """Refuse a file whose parts do not belong together."""
+    if not fits:
+        raise InputError("the saved arrays do not fit the saved game and learners")

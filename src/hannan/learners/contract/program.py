@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,8 @@ class Program:
         copies: How many copies of `base` the kernel runs.
         scratch: How many rows `step.scratch` needs.
         remembers: Whether to call the kernel in rounds without learning too, to follow play.
+        indices: The arrays of the state that the kernel uses as indices, each with the length
+            of what it indexes. A saved state in which one is out of range is refused.
     """
 
     kernel: Update | Callback | None
@@ -55,13 +57,25 @@ class Program:
     copies: int = 1
     scratch: int = 0
     remembers: bool = False
+    indices: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.kernel, Update | Callback | None):
             raise InputError("a Program's kernel must be a function decorated with @hannan.kernel")
-        for name in self.shown:
+        for name in *self.shown, *self.indices:
             if name not in self.first_state:
-                raise InputError(f"a Program shows {name!r}, but its state has no such array")
+                raise InputError(f"a Program names {name!r}, but its state has no such array")
+
+    def check_state(self, arrays: Mapping[str, Floats], prefix: str = "") -> None:
+        """Refuse saved arrays that would send the kernel, or its base's, outside its memory."""
+        for name, length in self.indices.items():
+            entries = arrays[prefix + name]
+            if not ((entries >= 0) & (entries < length) & (entries == entries.round())).all():
+                raise InputError(
+                    f"a learner's saved {name} must hold whole numbers from 0 to {length - 1:,}"
+                )
+        if self.base:
+            self.base.check_state(arrays, f"{prefix}base.")
 
     def first_strategy(self, n: int) -> Floats:
         if self.strategy is None:
@@ -81,16 +95,22 @@ class Program:
 
 
 def has_names(declared: Declaration) -> bool:
-    return bool(declared) if isinstance(declared, Mapping) else hasattr(declared, "_asdict")
+    return bool(_named(declared))
+
+
+def _named(declared: Declaration) -> Mapping[str, object]:
+    """The entries of a dict or a NamedTuple. Anything else has none."""
+    if isinstance(declared, Mapping):
+        return declared
+    return declared._asdict() if hasattr(declared, "_asdict") else {}
 
 
 def _by_name(role: str, declared: Declaration) -> dict[str, Floats]:
     """The declared arrays. One without a name is named after its role, and is flat."""
-    if not has_names(declared):
+    arrays = _named(declared)
+    if not arrays:
         values = () if isinstance(declared, Mapping) else declared
         return {role: floats(f"a Program's {role}", values).ravel()}
-    arrays = declared._asdict() if hasattr(declared, "_asdict") else declared
-    assert isinstance(arrays, Mapping)
     for name in arrays:
         usable = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
         if not usable or name.startswith("_") or name == "strategy":

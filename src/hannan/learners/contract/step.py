@@ -7,7 +7,9 @@ from collections import namedtuple
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
+import cloudpickle
 import numpy as np
+
 
 from hannan.base.arrays import Floats, Ints
 from hannan.learners.contract.copies import Copies
@@ -68,6 +70,7 @@ class Step(NamedTuple, Generic[Params, State]):
 # Where nothing is drawn, a user's kernel that reads an action does not compile.
 StepWithoutActions = namedtuple("StepWithoutActions", Step._fields[:-2])  # type: ignore[misc]
 
+# `_step` is a template. `Update.compiled_for` binds these names anew for each declaration.
 params_in: Callable[[Floats, int, int], object] = UNBOUND
 state_in: Callable[[Floats, int, int], object] = UNBOUND
 step_type: Callable[..., object] = UNBOUND
@@ -76,9 +79,10 @@ sees_one_loss: bool = UNBOUND
 
 
 def _step(job: Job, n: int, memory: Floats, t: int) -> object:
-    own, actions = part(memory, job.memory, job.size), ints_in(memory, job.actions, job.players)
+    own = part(memory, job.memory, job.size)
+    actions = ints_in(memory, job.actions, job.players)
     copies = part(own, job.base, job.base_width * job.base_height)
-    parts = (
+    parts = (  # in the order of `Step`
         params_in(floats_at(job.params, job.n_params), job.params_table, n),
         state_in(own, job.state_table, n),
         part(memory, job.strategy, n),
@@ -112,7 +116,8 @@ class Update:
     def __init__(self, body: Body, any_layout: bool = False) -> None:
         self.body: Body = getattr(body, "py_func", body)
         self.__wrapped__ = self.body
-        self.any_layout, self.built_in = any_layout, is_built_in(self.body)
+        self.any_layout = any_layout
+        self.built_in = is_built_in(self.body)
         self._kernels: dict[tuple[object, ...], Kernel] = {}
 
     def compiled_for(self, params: Declared, state: Declared, bandit: bool, drawn: bool) -> Kernel:
@@ -131,10 +136,15 @@ class Update:
         return self._kernels[key]
 
     def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
-        return by_name(self, self.body) or (Update, (self.body,))
+        # Plain pickle would look for the body under its name, which is now this object's.
+        return by_name(self, self.body) or (_unpickled, (cloudpickle.dumps(self.body),))
 
     def __deepcopy__(self, _: object) -> Update:
         return self
+
+
+def _unpickled(body: bytes) -> Update:
+    return Update(cloudpickle.loads(body))
 
 
 def kernel(update: Callable[[Step[Params, State]], None]) -> Update:
