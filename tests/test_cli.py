@@ -60,7 +60,9 @@ def test_play(cli, tmp_path):
     assert printed["gap"] == {concept: run.gap(concept).tolist() for concept in run.concepts}
     assert printed["bound"]["external"][0][1] is None
     assert_allclose(pd.read_csv(tmp_path / "a.csv").swap_regret, run.to_frame().swap_regret)
-    assert "1.1: " in cli("play", "grid-bertrand:costs=[1,1],prices=linspace(1,2,11)")
+    assert "1.1: " in cli(
+        "play", "grid-bertrand:costs=[1,1],prices=linspace(1,2,11)", "--learner", "hedge"
+    )
     assert "Certificate" in cli("play", "cournot:costs=[1,2,7]")
     cli(
         "play",

@@ -78,16 +78,16 @@ def test_the_certificate_holds_for_arbitrary_play(name, rng):
     game = GAMES[name]
     for rounds in 1, 2, 3, 30:
         log = game.low + rng.random((rounds, len(game.low))) ** 3 * (game.high - game.low)
-        run = hn.audit(game, log)._run
-        assert (game.gains(log.mean(0)) <= run.certificate.gain[0] + 1e-9).all()
+        certificate = hn.audit(game, log)._scores.certificate()
+        assert (game.gains(log.mean(0)) <= certificate.gain[0] + 1e-9).all()
         error = np.abs(game.utilities(log).mean(0) - game.utility(log.mean(0)))
-        assert (error <= run.certificate.payoff_error[0] + 1e-9).all()
+        assert (error <= certificate.payoff_error[0] + 1e-9).all()
 
 
 def test_negative_regrets_do_not_cancel():
-    run = hn.audit(hn.games.saddle(), [[1, -1], [-1, 1]])._run
-    assert run.regret().sum() == 0
-    assert run.certificate.payoff_error.min() >= 1
+    logged = hn.audit(hn.games.saddle(), [[1, -1], [-1, 1]])
+    assert logged.regret().sum() == 0
+    assert logged._scores.certificate().payoff_error.min() >= 1
 
 
 def test_a_game_that_is_not_socially_concave_gets_no_certificate():

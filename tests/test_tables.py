@@ -323,3 +323,14 @@ def test_a_figure_finds_a_font_or_says_that_none_is_there(tmp_path, monkeypatch)
     with warnings.catch_warnings(action="error"), panels(rare, 1, tmp_path / "a.png") as drawn:
         pass
     assert "Rare" in drawn[0].texts[0].get_fontfamily()
+
+
+def test_a_first_row_of_one_word_twice_is_no_header(file):
+    with pytest.raises(hn.InputError, match="mistyped action"):
+        hn.audit("chicken", file("Fare,Fare\nDare,Dare\nSwerve,Dare\n"))
+
+
+def test_labels_that_gambit_would_merge_are_refused(tmp_path):
+    game = hn.Game(np.zeros((2, 2, 2)), actions=[["a b", "a  b"]] * 2)
+    with pytest.raises(hn.InputError, match="differ only in spaces"):
+        game.write(tmp_path / "game.nfg")

@@ -24,11 +24,11 @@ from .equilibria.solve import solve as solve
 from .forecasting.aggregator import Aggregator as Aggregator
 from .forecasting.daily import DailyJob as DailyJob
 from .forecasting.daily import DailyUpdate as DailyUpdate
-from .forecasting.data import Forecasts as Forecasts
 from .forecasting.data import read_forecasts as read_forecasts
 from .forecasting.fit import Fit as Fit
-from .forecasting.fit import Oracle as Oracle
 from .forecasting.fit import aggregate as aggregate
+from .forecasting.forecasts import Forecasts as Forecasts
+from .forecasting.hindsight import Oracle as Oracle
 from .formats.distributions import read_distribution as read_distribution
 from .formats.files import read_game as read_game
 from .formats.files import write_game as write_game

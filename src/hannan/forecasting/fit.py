@@ -15,8 +15,7 @@ from hannan.base.reports import Printable, Report
 from hannan.forecasting.combining import Combined, combine
 from hannan.forecasting.data import TableOptions, fit_for, gathered
 from hannan.forecasting.forecasts import Column, Forecasts, Result, label_text
-from hannan.forecasting.hindsight import Hindsight
-from hannan.forecasting.hindsight import Oracle as Oracle
+from hannan.forecasting.hindsight import Hindsight, Oracle
 from hannan.forecasting.intervals import interval
 from hannan.forecasting.losses import Loss, LossLike
 from hannan.forecasting.rules import Method, PriorLike, RuleLike, as_experts, as_prior, as_rules

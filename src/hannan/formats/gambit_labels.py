@@ -28,7 +28,14 @@ def quoted_label(label: str) -> str:
 
 
 def quoted_labels(labels: Iterable[str]) -> str:
-    return " ".join(map(quoted_label, labels))
+    labels = list(labels)
+    written = list(map(quoted_label, labels))
+    if len(set(written)) < len(set(labels)):
+        raise InputError(
+            f"some of the labels {brief(labels)} differ only in spaces or line breaks, which "
+            "Gambit does not keep: rename them"
+        )
+    return " ".join(written)
 
 
 def described(token: str) -> str:

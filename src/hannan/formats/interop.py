@@ -28,6 +28,8 @@ def as_game(source: object, **options: Any) -> AnyGame:
     It takes pandas and Polars frames, and games of Nashpy, QuantEcon, pygambit and OpenSpiel.
     `play`, `solve`, `check` and `audit` take all of these too. The options are `read_game`'s.
     """
+    if isinstance(source, AnyGame) and not options:  # the usual case, which short calls feel
+        return source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and is_file_name(source)):
         from hannan.formats.files import read_game
 

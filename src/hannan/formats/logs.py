@@ -122,7 +122,7 @@ def _is_headed(game: AnyGame, table: Table, labels: set[str]) -> bool:
     if named_after(game.players, first) or not len(table) or all(map(is_number, table.row(0))):
         return True
     initials = {label[:1] for label in labels}
-    if all(name[:1] in initials for name in first):
+    if len(set(first)) < len(first) or all(name[:1] in initials for name in first):
         problem = f"{brief(table.names[0])} may name a column, or be a mistyped action: mend it, or"
         raise table.error(HEADER, 0, f"{problem} give header=True (--header yes)")
     return True

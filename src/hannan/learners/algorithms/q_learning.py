@@ -142,7 +142,10 @@ class QLearning(Learner):
         )
         rates = self.alpha, self.beta, self.discount, self.epsilon
         params = QParams(*rates, stakes.high, stakes.high - stakes.low, np.array(sizes, float))
-        return Program(q_learning, params, state, shown=("changed_at",), remembers=True)
+        limits = {"situation": situations, "policy": n}
+        return Program(
+            q_learning, params, state, shown=("changed_at",), remembers=True, indices=limits
+        )
 
     def _situations(self, sizes: list[int], setting: Setting) -> int:
         """How many there are. Tables that cannot fit are refused, with the memory that would."""
