@@ -316,3 +316,17 @@ def test_a_shock_within_the_burn_in_is_not_scored(continuous):
     window, run = early.resume(10).since(early), cut_short.resume(20, game=second)
     assert_allclose(run.payoffs, window.payoffs)
     assert_allclose(run.gap(), window.gap(), atol=1e-9)
+
+
+def test_runs_that_have_stopped_are_left_out_of_figures(tmp_path):
+    run = hn.play("prisoners-dilemma", "hedge", 200, runs=2, until_stable=3, record=100)
+    figure = run.plot(tmp_path / "path.png", kind="strategies")
+    assert not figure.axes[0].lines[0].get_xdata().size
+    with pytest.raises(hn.InputError, match="every run had stopped"):
+        run.resume(9, until_stable=3).since(run).plot(tmp_path / "regrets.png")
+
+
+def test_the_probabilities_drawn_for_many_runs_add_to_one(tmp_path):
+    run = hn.play("shapley", "hedge", 3000, runs=8, seed=0, record=100)
+    lines = run.plot(tmp_path / "path.png", kind="strategies").axes[0].lines
+    assert_allclose(sum(line.get_ydata() for line in lines), 1)

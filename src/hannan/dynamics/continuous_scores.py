@@ -36,7 +36,8 @@ class ContinuousScores(MatchScores):
         bounded_until: Amount = math.inf,
     ) -> None:
         super().__init__(game, learners, match, bounded_until)
-        self._trail, self.proven = trail, game.exact_best_responses
+        self._trail = trail
+        self.proven = game.exact_best_responses
 
     def profiles(self, when: slice) -> Floats:
         game = self.game
@@ -70,7 +71,8 @@ class ContinuousScores(MatchScores):
 
     def seen(self, run: int, mark: int) -> tuple[Floats, Floats, Floats]:
         """One run's mean profile, mean record and trail at a mark, as hindsight needs them."""
-        game, rounds = self.game, int(self.marks[mark])
+        game = self.game
+        rounds = int(self.marks[mark])
         mean = self.match.tallied("totals")[run, mark, : len(game.low)] / rounds
         record = self.match.tallied("record")[run, mark] / rounds
         return game.region.clip(mean), record, self._trail[run, :rounds]
@@ -88,7 +90,8 @@ class ContinuousScores(MatchScores):
         return self._each_mark(lambda run, mark: self.game.gains(means[run, mark]), when)
 
     def guaranteed(self, kind: str, when: slice) -> Floats:
-        game, rounds = self.game, self.rounds(when)
+        game = self.game
+        rounds = self.rounds(when)
         squares = self.match.tallied("squares")[:, when, : len(game.low)]
         bounds = np.full(squares.shape, np.nan)
         # The bounds need utilities that are concave in one's own action.

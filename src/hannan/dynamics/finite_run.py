@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Self, cast
 
 import numpy as np
@@ -66,7 +66,7 @@ class FiniteRun(MatchRun[FiniteGame]):
     def _forced(self, player: int, action: object) -> Forced:
         if isinstance(action, np.ndarray):
             action = action.tolist()  # an array without axes is then one action
-        if isinstance(action, str) or not isinstance(action, Iterable):
+        if isinstance(action, str | Set) or not isinstance(action, Iterable):
             indices = [self._index(player, action)] * self.runs
         else:
             indices = [self._index(player, x) for x in inputs.listed("force", action)]

@@ -26,7 +26,9 @@ class MatchScores(Scores):
         bounded_until: Amount = math.inf,
     ) -> None:
         super().__init__(game, learners, match.runs, match.history.marks)
-        self.match, self.burn_in, self._bounded_until = match, match.burn_in, bounded_until
+        self.match = match
+        self.burn_in = match.burn_in
+        self._bounded_until = bounded_until
 
     def rounds(self, when: slice) -> Floats:
         scored = self.match.tallied("scored")[:, when]

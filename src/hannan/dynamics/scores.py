@@ -43,7 +43,10 @@ class Scores:
     burn_in: int = 0
 
     def __init__(self, game: AnyGame, learners: Sequence[Learner], runs: int, marks: Ints) -> None:
-        self.game, self.learners, self.runs, self.marks = game, learners, runs, marks
+        self.game = game
+        self.learners = learners
+        self.runs = runs
+        self.marks = marks
         self._known: dict[tuple[str, int | None], object] = {}
 
     def rounds(self, when: slice) -> Floats:
@@ -52,9 +55,11 @@ class Scores:
         return np.broadcast_to(rounds, (self.runs, *rounds.shape))
 
     def payoffs(self, when: slice) -> Floats:
+        """(runs, marks, K)."""
         raise NotImplementedError
 
     def averages(self, when: slice) -> list[Floats]:
+        """For each player, (runs, marks, n): her mean strategy."""
         raise NotImplementedError
 
     def joint(self) -> Floats:
@@ -62,13 +67,15 @@ class Scores:
         raise InputError(f"a {self.game.kind} game has no joint table: use average, regret and gap")
 
     def regret(self, kind: str, when: slice) -> Floats:
+        """(runs, marks, K)."""
         raise NotImplementedError
 
     def bound(self, kind: str, when: slice) -> Floats:
-        raise NotImplementedError
+        """(runs, marks, K): what the learners' guarantees imply for `regret`; NaN for nothing."""
+        return np.full(self.payoffs(when).shape, np.nan)
 
     def nash_gains(self, when: slice) -> Floats:
-        """What each player gains by her best response to the others' average play."""
+        """(runs, marks, K): each player's gain by her best response to the others' average play."""
         raise NotImplementedError
 
     def deviation(self, kind: str, player: int) -> Deviation:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hannan.base.errors import InputError
 from hannan.base.paths import PathName
 from hannan.base.reports import MOST_ROWS, Report, Table, spread
 from hannan.dynamics.scores import ALL, END, Scores
@@ -69,9 +70,15 @@ def plot_convergence(scores: Scores, path: PathName | None) -> Figure:
     """Regrets under their bounds, and the gaps, with bands over runs."""
     from hannan.plots.convergence import Curve, convergence
 
+    played = ~np.isnan(scores.rounds(END)[:, 0, 0])  # a stable run sits a window out
+    if not played.any():
+        raise InputError("every run had stopped before these rounds, so there is nothing to plot")
     players = scores.game.players
     kinds = [scores.own_kind(k) for k in range(len(players))]
-    history = {kind: (scores.regret(kind, ALL), scores.bound(kind, ALL)) for kind in set(kinds)}
+    history = {
+        kind: (scores.regret(kind, ALL)[played], scores.bound(kind, ALL)[played])
+        for kind in set(kinds)
+    }
     curves = []
     if len(players) <= _MOST_CURVES:
         for k, kind in enumerate(kinds):
@@ -82,6 +89,6 @@ def plot_convergence(scores: Scores, path: PathName | None) -> Figure:
             theirs = np.equal(kinds, kind)
             worst = regrets[..., theirs].max(-1), bounds[..., theirs].max(-1)
             curves.append(Curve(f"worst player: {kind}", *worst))
-    gaps = [Curve(concept, scores.gap(concept, ALL)) for concept in scores.concepts]
+    gaps = [Curve(concept, scores.gap(concept, ALL)[played]) for concept in scores.concepts]
     heading = title(scores.game, scores.learners)
     return convergence(heading, scores.marks, curves, gaps, path, scores.burn_in)

@@ -97,9 +97,9 @@ def same_values(first: object, second: object) -> bool:
     if isinstance(first, AnyGame):
         return isinstance(second, AnyGame) and first.same_as(second)
     if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(
-            same_values(first[x], second[x]) for x in first
-        )
+        if first.keys() != second.keys():
+            return False
+        return all(same_values(first[key], second[key]) for key in first)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return len(first) == len(second) and all(map(same_values, first, second))
     return np.array_equal(np.asarray(first), np.asarray(second))

@@ -21,6 +21,7 @@ BOARD = job_type(
     "ints", "reals", "sizes", "offsets", "n_ints", "n_reals", "players", "width",
     "strategies", "payoffs", "actions", "record", "n_record", "scratch", "n_scratch", "n",
 )  # fmt: skip
+_MOST_WORDS = 2**20  # in the rows that `answers` works on at once
 
 
 class Turn(NamedTuple):
@@ -105,8 +106,8 @@ class Stage:
     scratch: int = 0
 
     def __post_init__(self) -> None:
-        for name in "sizes", "ints":
-            object.__setattr__(self, name, np.asarray(getattr(self, name), np.int64).ravel())
+        object.__setattr__(self, "sizes", np.asarray(self.sizes, np.int64).ravel())
+        object.__setattr__(self, "ints", np.asarray(self.ints, np.int64).ravel())
         object.__setattr__(self, "reals", as_aligned(self.reals))
 
     def __reduce__(self) -> tuple[type[Stage], tuple[object, ...]]:
@@ -127,12 +128,17 @@ class Stage:
     def board(self, **places: int) -> Jobs:
         """The kernel's job, for rows with its vectors at `places`."""
         board = np.zeros(1, BOARD)
-        for name in "ints", "reals", "sizes", "offsets":
-            board[name] = address(getattr(self, name))
-        board["n_ints"], board["n_reals"] = self.ints.size, self.reals.size
-        board["n_record"], board["n_scratch"] = self.record, self.scratch
-        board["players"], board["width"] = len(self.sizes), self.width
+        board["ints"] = address(self.ints)
+        board["n_ints"] = self.ints.size
+        board["reals"] = address(self.reals)
+        board["n_reals"] = self.reals.size
+        board["sizes"] = address(self.sizes)
+        board["offsets"] = address(self.offsets)
+        board["players"] = len(self.sizes)
+        board["width"] = self.width
         board["n"] = self.sizes.max()
+        board["n_record"] = self.record
+        board["n_scratch"] = self.scratch
         for name, place in places.items():
             board[name] = place
         return board
@@ -144,23 +150,33 @@ class Stage:
     def evaluate(
         self, strategies: Sequence[Floats] = (), actions: Ints | None = None
     ) -> list[Floats]:
+        """`answers`, parted by player."""
         return self.split(self.answers(strategies, actions))
 
     def answers(self, strategies: Sequence[Floats] = (), actions: Ints | None = None) -> Floats:
-        """The kernel's answer to a batch: an array (batch, n) for each player, or (batch, K)."""
+        """The (batch, width) payoffs of (batch, n) strategies, or of (batch, K) actions."""
         assert self.kernel is not None
-        sizes = [self.width, self.width, len(self.sizes), self.record, self.scratch + WIDTH]
-        _, payoffs, chosen, kept, scratch, end = np.cumsum([0, *sizes]).tolist()
-        board = self.board(payoffs=payoffs, actions=chosen, record=kept, scratch=scratch)
+        # A row has the strategies, and then these.
+        at_payoffs = self.width
+        at_actions = at_payoffs + self.width
+        at_record = at_actions + len(self.sizes)
+        at_scratch = at_record + self.record
+        row_width = at_scratch + self.scratch + WIDTH
+        board = self.board(
+            payoffs=at_payoffs, actions=at_actions, record=at_record, scratch=at_scratch
+        )
+
         batch = len(strategies[0] if actions is None else actions)
-        answers, height = np.empty((batch, self.width)), max(1, 2**20 // end)
+        answers = np.empty((batch, self.width))
+        height = max(1, _MOST_WORDS // row_width)
         for top in range(0, batch, height):
-            rows = aligned(min(height, batch - top), end)
+            block = slice(top, top + height)
+            rows = aligned(min(height, batch - top), row_width)
             if actions is None:
                 for place, strategy in zip(self.split(rows), strategies, strict=True):
-                    place[:] = strategy[top : top + height]
+                    place[:] = strategy[block]
             else:
-                rows.view(np.int64)[:, chosen:kept] = actions[top : top + height]
+                rows.view(np.int64)[:, at_actions:at_record] = actions[block]
             run(self.kernel, board, rows)
-            answers[top : top + height] = rows[:, payoffs:chosen]
+            answers[block] = rows[:, at_payoffs:at_actions]
         return answers

@@ -34,7 +34,13 @@ def draw_curves(axes: Axes, rounds: Ints, curves: Sequence[Curve]) -> None:
             bounded = True
     if bounded:
         axes.plot([], [], "--", color="gray", lw=1, label="proven bound")
-    medians = np.nan_to_num([band[1] for band in bands])
+    _scale_to(axes, np.nan_to_num([median for _, median, _ in bands]))
+    axes.set(xscale="log", xlabel="round")
+    axes.legend(fontsize="small")
+
+
+def _scale_to(axes: Axes, medians: Floats) -> None:
+    """A logarithmic axis that shows them all, rounding errors apart."""
     sizes = np.abs(medians[np.abs(medians) > 1e-12 * np.abs(medians).max()])
     if sizes.size and medians.min() > 0:
         axes.set_yscale("log")
@@ -43,8 +49,6 @@ def draw_curves(axes: Axes, rounds: Ints, curves: Sequence[Curve]) -> None:
         linear = 10 ** np.floor(np.log10(np.quantile(sizes, 0.05)))
         axes.set_yscale("symlog", linthresh=linear, linscale=0.5)
         axes.set_ylim(bottom=min(2 * medians.min(), -linear / 4))
-    axes.set(xscale="log", xlabel="round")
-    axes.legend(fontsize="small")
 
 
 def convergence(
@@ -55,14 +59,16 @@ def convergence(
     path: Destination,
     burn_in: int = 0,
 ) -> Figure:
-    with panels(title, 1 + bool(gaps), path) as (figure, axes):
-        for panel, curves, name in zip(
-            axes, (regrets, gaps), ("regret per round", "equilibrium gap"), strict=False
-        ):
+    by_panel = {"regret per round": regrets}
+    if gaps:
+        by_panel["equilibrium gap"] = gaps
+    runs = len(regrets[0].values)
+    with panels(title, len(by_panel), path) as (figure, axes):
+        for panel, (name, curves) in zip(axes, by_panel.items(), strict=True):
             draw_curves(panel, rounds, curves)
             panel.set_ylabel(name)
             if burn_in:
                 panel.set_xlabel(f"round after the first {burn_in:,}")
-        if (runs := len(regrets[0].values)) > 1:
+        if runs > 1:
             figure.supxlabel(f"Median and middle 80% of {runs:,} runs", fontsize="small")
     return figure

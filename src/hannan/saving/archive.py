@@ -26,9 +26,12 @@ VERSION = 2
 Saved = dict[str, Any]  # plain values and arrays, as a file holds them
 WHAT = "a file that Hannan saved"
 _TYPES = {"f": "<f8", "i": "<i8"}
+_CHUNK = 2**22  # bytes to read at once, so that a large array is never held twice
+_GROWTH = 30  # at most, from the bytes of JSON to Python's objects
 
 
 def _plain(value: object, arrays: list[np.ndarray]) -> object:
+    """A value as JSON can hold it. Any arrays in it are added to `arrays`."""
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | numbers.Integral):
@@ -46,23 +49,35 @@ def _plain(value: object, arrays: list[np.ndarray]) -> object:
     raise InputError(f"{brief(value)} cannot be saved: labels must be text or numbers")
 
 
-def _revived(node: Any, data: IO[bytes]) -> Any:
-    if isinstance(node, list):
-        return [_revived(item, data) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if "array" in node:
-        require_memory(8 * math.prod(node["shape"]), "a saved array")
-        array = np.empty(node["shape"], _TYPES[choice("type", node["array"], _TYPES)])
-        raw = array.reshape(-1).view(np.uint8)
-        for start in range(0, len(raw), 2**22):
-            raw[start : start + 2**22] = np.frombuffer(
-                data.read(len(raw[start:][: 2**22])), np.uint8
-            )
-        return array
-    ((kind, items),) = node.items()
-    makers: dict[str, Any] = {"float": float, "dict": dict, "tuple": tuple}
-    return makers[kind](_revived(items, data))
+def _revived(node: object, data: IO[bytes]) -> Any:
+    """What `_plain` was given. Each array takes the next bytes of `data`."""
+    match node:
+        case list():
+            return [_revived(item, data) for item in node]
+        case {"array": kind, "shape": shape}:
+            return _read_array(_TYPES[choice("type", kind, _TYPES)], shape, data)
+        case {"float": str(text)}:
+            return float(text)
+        case {"dict": pairs}:
+            return dict(_revived(pairs, data))
+        case {"tuple": items}:
+            return tuple(_revived(items, data))
+        case dict():
+            raise ValueError("a value is of no known kind")
+    return node
+
+
+def _read_array(dtype: str, shape: list[int], data: IO[bytes]) -> np.ndarray:
+    require_memory(8 * math.prod(shape), "a saved array")
+    array = np.empty(shape, dtype)
+    raw = array.reshape(-1).view(np.uint8)
+    for start in range(0, len(raw), _CHUNK):
+        chunk = raw[start : start + _CHUNK]
+        content = data.read(len(chunk))
+        if len(content) < len(chunk):
+            raise ValueError("there are fewer arrays than described")
+        chunk[:] = np.frombuffer(content, np.uint8)
+    return array
 
 
 def fingerprint(tree: object) -> str:
@@ -86,7 +101,7 @@ def write_archive(path: PathName, tree: object) -> None:
 def read_archive(path: Path) -> tuple[int, Saved]:
     """The file's format version, and what it holds."""
     with opened_zip(path, WHAT) as archive:
-        require_memory(30 * archive.getinfo("hannan.json").file_size, "its description")
+        require_memory(_GROWTH * archive.getinfo("hannan.json").file_size, "its description")
         header = json.loads(archive.read("hannan.json"))
         if header["version"] > VERSION:
             raise InputError(

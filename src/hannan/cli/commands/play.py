@@ -11,6 +11,12 @@ from hannan.cli.outcome import DONE, NOT_CONVERGED, Outcome
 from hannan.cli.progress import progress
 from hannan.cli.reading import add_game, game_of
 
+# The options that go to `play` under the same names, if they are given.
+_KEYWORDS = (
+    "runs", "seed", "feedback", "threads",
+    "burn_in", "until_stable", "record", "alternate", "averaging",
+)  # fmt: skip
+
 
 def add_options(command: ArgumentParser) -> None:
     add_game(command)
@@ -64,21 +70,21 @@ def add_options(command: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Outcome:
-    game, learners = game_of(options), options.learner
-    learners = learners[0] if learners and len(learners) == 1 else learners
-    shared = {name: getattr(options, name) for name in ("runs", "seed", "feedback", "threads")}
-    optional = "burn_in", "until_stable", "record", "alternate", "averaging"
-    shared |= {
-        name: getattr(options, name) for name in optional if getattr(options, name) is not None
-    }
+    game = game_of(options)
+    learners = options.learner
+    if learners and len(learners) == 1:
+        learners = learners[0]
     _require_matching(options)
-    with progress() as shared["progress"]:
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    keywords = {name: given[name] for name in _KEYWORDS if name in given}
+    with progress() as show:
+        keywords["progress"] = show
         if options.checkpoint:
             run = hn.play_with_checkpoint(
-                options.checkpoint, game, learners, options.rounds, **shared
+                options.checkpoint, game, learners, options.rounds, **keywords
             )
         else:
-            run = hn.play(game, learners, options.rounds, **shared)
+            run = hn.play(game, learners, options.rounds, **keywords)
     if options.output:
         hn.write_table(run.to_frame(), options.output)
     if options.path:

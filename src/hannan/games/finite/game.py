@@ -43,14 +43,15 @@ class FiniteGame(AnyGame):
     def _name(
         self, shape: Sequence[int], players: Iterable[object] | None, actions: object, title: str
     ) -> None:
-        self.shape, self.title = tuple(map(int, shape)), str(title)
+        self.shape = tuple(map(int, shape))
+        self.title = str(title)
         self.players = player_names(players, len(shape))
         if actions is None:
             return
         actions = inputs.listed("actions", actions)
         if len(actions) != len(shape):
             raise InputError(f"actions needs {len(shape)} lists of labels, one for each player")
-        known: dict[tuple[int, int], tuple[str, ...]] = {}
+        known: dict[tuple[int, int], tuple[str, ...]] = {}  # many players may share one list
         for k, (labels, n) in enumerate(zip(actions, shape, strict=True)):
             if (id(labels), n) not in known:
                 known[id(labels), n] = inputs.labels(f"actions[{k}]", labels, n)
@@ -74,9 +75,9 @@ class FiniteGame(AnyGame):
 
     def mean_action(self, player: int, strategies: Floats) -> Floats | None:
         values = self.action_values[player]
-        if values is None or (
-            not self.recipe and np.array_equal(values, 1 + np.arange(len(values)))
-        ):
+        if values is None:
+            return None
+        if not self.recipe and np.array_equal(values, 1 + np.arange(len(values))):
             return None  # a table's actions are numbered from 1 if they have no names
         return strategies @ values
 

@@ -1,4 +1,8 @@
-"""The kernels that read payoffs from a table."""
+"""The kernels that read payoffs from a table.
+
+`reals` holds a table for each player, with her own action last. `ints` holds each player's stride
+in the numbering of profiles, and then the number of profiles.
+"""
 
 from __future__ import annotations
 
@@ -12,15 +16,17 @@ from hannan.numerics.vectors import add_rows, fill, scale, whole
 
 @any_layout
 def look_up(turn: Turn) -> None:
-    # Each player's table has her own action last. `ints` holds the strides, then the size.
+    """What each action pays against the actions that the others drew."""
     players = len(turn.sizes)
+    cells = turn.ints[players]
     before = after = 0  # the parts of a profile's number that earlier and later players give
     for k in range(players):
         after = after + turn.actions[k] * turn.ints[k]
     for k in range(players):
-        n, stride = size_of(turn, k), turn.ints[k]
+        n = size_of(turn, k)
+        stride = turn.ints[k]
         after = after - turn.actions[k] * stride
-        start = k * turn.ints[players] + (before * stride + after) * n
+        start = k * cells + (before * stride + after) * n
         take(payoffs_of(turn, k), turn.reals, start)
         before = before * n + turn.actions[k]
 
@@ -31,7 +37,8 @@ def product_without(turn: Turn, skipped: int, room: Floats) -> Floats:
     room[0] = 1.0
     product = part(room, 0, 1)
     for k in range(len(turn.sizes) - 1, -1, -1):
-        strategy, size = strategy_of(turn, k), len(product)
+        strategy = strategy_of(turn, k)
+        size = len(product)
         if k == skipped or len(strategy) == 1:
             continue
         if size == 1:
@@ -45,10 +52,10 @@ def product_without(turn: Turn, skipped: int, room: Floats) -> Floats:
 
 @rules
 def weigh(turn: Turn) -> None:
+    """What each action pays against the others' mixtures."""
     cells = turn.ints[len(turn.sizes)]
     for k in range(len(turn.sizes)):
         payoffs = payoffs_of(turn, k)
         fill(whole(payoffs, len(payoffs)), 0.0)
-        add_rows(
-            payoffs, product_without(turn, k, turn.scratch), part(turn.reals, k * cells, cells)
-        )
+        others = product_without(turn, k, turn.scratch)
+        add_rows(payoffs, others, part(turn.reals, k * cells, cells))
