@@ -73,18 +73,22 @@ def ordinary_span(values: Floats, shape: Sequence[int], size: float) -> Span | N
 
 @compiled
 def _plainly_ordinary(values: Floats, size: float, two_actions: float) -> bool:
-    """A quick look: whether far too many payoffs are near the largest for it to be huge."""
+    """A quick look: whether all payoffs are near the largest, or far too many for it to be huge."""
+    least_large = size / 2**_EMPTY_OCTAVES
     seen = min(len(values), _SAMPLE)
     large = small = 0
     for i in range(seen):
         at = i if seen == len(values) else int((i + 1) * _GOLDEN_RATIO % 1 * len(values))
-        if abs(values[at]) > size / 2**_EMPTY_OCTAVES:
+        if abs(values[at]) > least_large:
             large += 1
         elif values[at] != 0:
             small += 1
-    if seen == len(values) and small == 0:
+    if large > min(0.85, two_actions + 0.25) * seen and large > 6 * small:
         return True
-    return large > min(0.85, two_actions + 0.25) * seen and large > 6 * small
+    if small == 0:  # as in a sparse table; making sure is far quicker than counting octaves
+        for i in range(len(values)):
+            small += (values[i] != 0) & (abs(values[i]) <= least_large)
+    return small == 0
 
 
 @compiled

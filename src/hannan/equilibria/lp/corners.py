@@ -181,19 +181,21 @@ def exchange(corner: Corner, place: int, label: int) -> None:
 
 def new_corner(actions: int, replies: int, first_action: int, first_reply: int) -> Corner:
     most = min(actions, replies) + 2  # with the prior, and an action on its way in
-    played, rows, tight = np.zeros((3, most), np.int64)
-    weights, slack, falls, room = aligned(4, padded(max(actions, replies) + 2))
+    width = padded(max(actions, replies) + 2)
+    edges_start = 4 * width
+    payoffs_start = edges_start + most * padded(most)
+    memory = aligned(payoffs_start + (1 + actions) * padded(replies))
     return Corner(
-        payoffs=aligned((1 + actions) * padded(replies)),
+        payoffs=memory[payoffs_start:],
         first_action=first_action,
         first_reply=first_reply,
         size=np.zeros(1, np.int64),
-        played=played,
-        rows=rows,
-        tight=tight,
-        weights=weights,
-        slack=slack[:replies],
-        edges=aligned(most * padded(most)),
-        falls=falls[:replies],
-        room=room,
+        played=np.zeros(most, np.int64),
+        rows=np.zeros(most, np.int64),
+        tight=np.zeros(most, np.int64),
+        weights=memory[:width],
+        slack=memory[width : width + replies],
+        edges=memory[edges_start:payoffs_start],
+        falls=memory[2 * width : 2 * width + replies],
+        room=memory[3 * width : edges_start],
     )

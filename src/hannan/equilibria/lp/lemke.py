@@ -124,8 +124,8 @@ def _start(corner: Corner, prior: Floats, nudge: float, key: int) -> None:
 
 
 @compiled
-def _read_off(corner: Corner, strategy: Floats) -> None:
-    """Solve for the weights at the path's end, free of the nudges and of built-up rounding."""
+def _read_off(corner: Corner, strategy: Floats) -> bool:
+    """The weights at the path's end, free of nudges and rounding. False if none is left."""
     size = corner.size[0]
     weights, misses = part(corner.weights, 0, size), part(corner.room, 0, size)
     for _ in range(2):
@@ -144,6 +144,7 @@ def _read_off(corner: Corner, strategy: Floats) -> None:
     for i in range(1, size):
         if weights[i] > dust:
             strategy[corner.played[i] - corner.first_action] = weights[i] / mass
+    return mass > 0.0
 
 
 class Path:
@@ -190,5 +191,6 @@ class Path:
             return None
         strategies = [np.zeros(n) for n in self._shape]
         for corner, strategy in zip(self._corners, strategies, strict=True):
-            _read_off(corner, strategy)
-        return strategies if strategies[0].any() and strategies[1].any() else None
+            if not _read_off(corner, strategy):
+                return None
+        return strategies

@@ -28,7 +28,7 @@ _TINY = 1e-7  # a weight that matters only beside a huge payoff
 def best_correlated(
     game: Game, coarse: bool, objective: Floats, rounding: float, tol: float, start: Floats | None
 ) -> Search:
-    """Candidates that maximize `objective`, which has a value for each profile, up to `rounding`."""
+    """Candidates that maximize `objective`, which has each profile's value up to `rounding`."""
     whole = Span(float(objective.min()), float(objective.max()))
     span = ordinary_span(objective, objective.shape, whole.size) or whole
     g = yield from incentives(game, coarse, tol)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,7 +13,9 @@ from hannan.equilibria.mixture import product
 from hannan.equilibria.search import Candidate, Search
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import Game
+from hannan.numerics.compiler import compiled
 from hannan.numerics.lp.work import Work
+from hannan.numerics.streams import uniform
 
 _NUDGES = 1e-9, 1e-11, 1e-7  # too small a nudge is lost in rounding, and too large changes the game
 _MOST_PATHS, _MOST_ARRIVALS = 500, 12
@@ -61,10 +64,24 @@ def _is_promising(path: Path, attempt: int, actions: int) -> bool:
 
 
 def _priors(m: int, n: int, start: Sequence[Floats] | None) -> Iterator[Sequence[Floats]]:
-    yield np.eye(1, m)[0], np.zeros(n)
+    first_action = np.zeros(m)
+    first_action[0] = 1.0
+    yield first_action, np.zeros(n)
     if start is not None:
         yield start
-    rng = np.random.default_rng(0)
-    for _ in range(_MOST_PATHS):
-        weights = rng.exponential(size=m + n)
-        yield weights[:m] / weights[:m].sum(), weights[m:] / weights[m:].sum()
+    for path in range(_MOST_PATHS):
+        rows, columns = np.empty(m), np.empty(n)
+        _draw_mixture(rows, _MOST_PATHS + 2 * path)
+        _draw_mixture(columns, _MOST_PATHS + 2 * path + 1)
+        yield rows, columns
+
+
+@compiled
+def _draw_mixture(mixture: Floats, key: int) -> None:
+    """Each mixture is as likely as any other. NumPy's generator starts slower than a path ends."""
+    total = 0.0
+    for i in range(len(mixture)):
+        mixture[i] = -math.log(1.0 - uniform(key, i))
+        total += mixture[i]
+    for i in range(len(mixture)):
+        mixture[i] /= total

@@ -34,6 +34,17 @@ def _in_cells(rows: Any) -> bool:
     )
 
 
+def _ends(table: Floats) -> tuple[Floats, Floats]:
+    """Each player's least and greatest payoff, which also show whether all are finite."""
+    if table.size == 0:
+        inputs.finite("payoffs", table)  # it names the fault
+    by_player = table.reshape(len(table) if table.ndim else 1, -1)
+    low, high = by_player.min(axis=1), by_player.max(axis=1)
+    if not all(map(math.isfinite, low.tolist() + high.tolist())):
+        inputs.finite("payoffs", table)
+    return low, high
+
+
 def frame_labels(tables: Sequence[Any]) -> Any:
     """The actions that pandas frames name, or None."""
     frames = [table for table in tables if hasattr(table, "iloc") and table.ndim == 2]
@@ -63,8 +74,9 @@ class Game(FiniteGame):
         actions: Sequence[Sequence[object]] | None = None,
         title: str = "",
     ) -> None:
-        table = inputs.finite("payoffs", payoffs)
-        if table.ndim != len(np.atleast_1d(table)) + 1:
+        table = inputs.floats("payoffs", payoffs)
+        self.low, self.high = _ends(table)
+        if table.ndim != len(self.low) + 1:
             raise InputError(
                 f"payoffs has shape {table.shape}, but K players need (K, n1, ..., nK): write "
                 "Game([A, B]) for two players, or Game.zero_sum(A) for a single matrix"
@@ -82,8 +94,6 @@ class Game(FiniteGame):
         if actions is None and isinstance(payoffs, list | tuple):
             actions = frame_labels(payoffs)
         self._name(table.shape[1:], players, actions, title)
-        flat = self._table.reshape(len(table), -1)
-        self.low, self.high = flat.min(axis=1), flat.max(axis=1)
 
     @staticmethod
     def zero_sum(
