@@ -19,7 +19,7 @@ from hannan.equilibria.solvers.race import race
 
 def test_closing_a_search_stops_highs(rng):
     threads = threading.active_count()
-    search = highs(sparse.random_array((3000, 3000), density=0.005, random_state=rng), None)
+    search = highs(sparse.random_array((3000, 3000), density=0.005, random_state=rng))
     assert next(search) is None
     assert threading.active_count() == threads + 1
     search.close()
@@ -27,9 +27,9 @@ def test_closing_a_search_stops_highs(rng):
 
 
 def test_every_attempt_of_highs_solves_the_same_program():
-    matrix = sparse.csr_array([[3.0, 0.0], [0.0, 1.0]])
-    answers = [answer for answer in highs(matrix, None) if answer]
-    np.testing.assert_allclose(answers, [[[0.25, 0.75]] * 2] * 3)
+    matrix = sparse.csr_array([[3.0, -1.0], [0.0, 1.0]])
+    answers = [answer for answer in highs(matrix) if answer]
+    np.testing.assert_allclose(answers, [[[0.2, 0.8], [0.4, 0.6]]] * 3)
 
 
 @pytest.fixture

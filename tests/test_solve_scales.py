@@ -177,6 +177,7 @@ def test_a_warm_start_with_a_wide_gap_is_not_accepted_beside_huge_payoffs():
         ([[3, 0], [0, 1], [-1e9, -1e9]], (0, 3)),
         ([[3, 1e18], [-2, 1], [-1e9, 0]], (-2, 3)),
         ([[0.3, 5e-17], [0, 0.2]], None),
+        ([[3, 1e-10], [-2e-10, 1e-11]], None),
         (np.geomspace(1e-12, 1, 36).reshape(6, 6), None),
         ([[0, 0], [0, 0]], None),
     ],
@@ -222,3 +223,13 @@ def test_payoffs_that_are_all_but_tied(noise, density):
         for concept, goal in jobs:
             found = hn.solve(hn.Game(table), concept, **goal)
             assert oracles.gaps(table, found.joint)[concept] <= 1e-9 * np.ptp(table)
+
+
+def test_near_copies_of_actions_in_a_game_too_large_for_long_decimals():
+    rng = np.random.default_rng(4)
+    matrix = rng.random((6, 6))[np.ix_(*rng.integers(6, size=(2, 18)))]
+    matrix += 1e-9 * rng.normal(size=matrix.shape)
+    found = hn.solve(hn.Game([matrix, 1 - matrix]), "correlated", maximize=0)
+    assert found.method != "simplex in long decimals"
+    assert found.objective == pytest.approx(oracles.game_value(matrix), abs=1e-7)
+    assert found.gap <= 1e-9

@@ -1,4 +1,4 @@
-"""HiGHS, for the linear programs that our own methods leave: sparse or badly conditioned ones."""
+"""HiGHS, for the matrix games that our own methods leave: sparse or badly conditioned ones."""
 
 from __future__ import annotations
 
@@ -23,43 +23,33 @@ _MOST_NEWTON_STEPS = 200
 _ATTEMPTS = ("simplex", 1.0), ("ipm", 1.0), ("simplex", 1e4)
 
 
-def highs(
-    g: sparse.sparray, cost: Floats | None
-) -> Generator[tuple[Floats, Floats] | None, None, None]:
-    """Distributions and multipliers: the least cost with G p <= 0, or the least max G p.
+def highs(matrix: sparse.sparray) -> Generator[tuple[Floats, Floats] | None, None, None]:
+    """Attempts at the row player's and the column player's minimax strategies.
 
     It yields None while HiGHS works. Closing it stops HiGHS.
     """
-    if BYTES_PER_ENTRY * g.nnz > memory_limit():
+    if BYTES_PER_ENTRY * matrix.nnz > memory_limit():
         return
-    # HiGHS drops tiny entries, so each row gets a size of 1 where that changes no answer.
-    row_scales = np.ones(g.shape[0])
-    if cost is not None:
-        row_scales /= np.maximum(abs(g).max(axis=1).toarray().ravel(), 1e-100)
     for method, factor in _ATTEMPTS:
         if time.monotonic() >= DEADLINE.get():
             return
-        scales = factor * row_scales
-        solver = _loaded(sparse.diags_array(scales) @ g, cost, method)
+        solver = _loaded(factor * matrix, method)
         yield from _run(solver)
         solution = solver.getSolution()
         if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
-            multipliers = np.maximum(-np.array(solution.row_dual[:-1]), 0)
-            if cost is None:
-                multipliers /= factor
-            yield np.array(solution.col_value[: g.shape[1]]), multipliers * scales
+            yield -np.array(solution.row_dual[:-1]), np.array(solution.col_value[:-1])
 
 
-def _loaded(g: sparse.sparray, cost: Floats | None, method: str) -> highspy.Highs:
-    """The program over p and a level t: G p <= t. With a cost, t is 0; without, it is the cost."""
-    m, n = g.shape
-    level_limit = np.inf if cost is None else 0.0
-    matrix = sparse.block_array([[g, -np.ones((m, 1))], [np.ones((1, n)), None]], format="csc")
+def _loaded(payoffs: sparse.sparray, method: str) -> highspy.Highs:
+    """The column player's program: a mixture, and the least level that no row earns more than."""
+    m, n = payoffs.shape
+    blocks = [[payoffs, -np.ones((m, 1))], [np.ones((1, n)), None]]
+    matrix = sparse.block_array(blocks, format="csc")
     program = highspy.HighsLp()
     program.num_row_, program.num_col_ = matrix.shape
-    program.col_cost_ = np.append(np.zeros(n), 1.0) if cost is None else np.append(cost, 0.0)
-    program.col_lower_ = np.append(np.zeros(n), -level_limit)
-    program.col_upper_ = np.append(np.full(n, np.inf), level_limit)
+    program.col_cost_ = np.append(np.zeros(n), 1.0)
+    program.col_lower_ = np.append(np.zeros(n), -np.inf)
+    program.col_upper_ = np.full(n + 1, np.inf)
     program.row_lower_ = np.append(np.full(m, -np.inf), 1.0)
     program.row_upper_ = np.append(np.zeros(m), 1.0)
     program.a_matrix_.start_ = matrix.indptr

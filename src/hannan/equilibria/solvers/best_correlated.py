@@ -48,6 +48,7 @@ def best_worth(
     goal = _Worth(g, possible, worth, tol)
     yield None
     stable = np.flatnonzero(g.regrets() == 0)
+    yield None
     if len(stable):
         best_pure = placed(np.ones(1), stable[[worth[stable].argmax()]], g.cells)
         yield goal.offer(best_pure, "pure equilibrium")
@@ -60,16 +61,13 @@ def best_worth(
         yield None if found is None or is_suspect else goal.offer(*found)
     if not g.has_huge_gains:
         yield goal.forgiving()
-    elif g.cells > decimals.FEW_CELLS:
-        yield from by_caps(g, goal)
-    if g.cells <= decimals.MOST_CELLS:
-        for optimum in decimals.in_decimals(g, worth, possible):
-            if optimum is not None:
-                goal.take_bound(optimum.limit)
-                yield goal.offer(cleaned(optimum.weights), "simplex in long decimals")
-            yield None
-    if not g.has_huge_gains:
-        yield from goal.with_leeway()
+
+    # Long decimals are exact, but quick only in a small game.
+    if g.cells <= decimals.FEW_CELLS:
+        yield from goal.in_decimals()
+    yield from by_caps(g, goal) if g.has_huge_gains else goal.with_leeway()
+    if decimals.FEW_CELLS < g.cells <= decimals.MOST_CELLS:
+        yield from goal.in_decimals()
 
 
 def _has_tiny_weights(weights: Floats) -> bool:
@@ -105,10 +103,6 @@ class _Worth:
             self._limit, self._multipliers = limit, multipliers
         return self._limit
 
-    def take_bound(self, limit: float) -> None:
-        """A bound that was proven in other numbers than floats."""
-        self._limit, self._multipliers = limit, np.zeros(self._g.deviations)
-
     def solve(self, capped: Incentives, factor: float, tol: float) -> Work[Solved | None]:
         goal = _Worth(capped, self._possible, shrunk(self._worth, factor), tol)
         for found in goal.in_floats(by_newton=True):
@@ -134,6 +128,13 @@ class _Worth:
                     return
                 yield from newton
         yield from newton
+
+    def in_decimals(self) -> Search:
+        for optimum in decimals.in_decimals(self._g, self._worth, self._possible):
+            if optimum is not None:
+                self._limit, self._multipliers = optimum.limit, np.zeros(self._g.deviations)
+                yield self.offer(cleaned(optimum.weights), "simplex in long decimals")
+            yield None
 
     def with_leeway(self) -> Search:
         """Equilibria to within the tolerance, which may be worth more than any exact one."""

@@ -27,6 +27,7 @@ _DRIFT = 1e-9  # the error at which the inverse is computed anew
 _FIRST_CAPACITY = 136
 _COMPILED_WORK, _DECIMAL_WORK = 2 * 10**6, 10**5  # operations between heartbeats
 _PIVOTS_PER_PLACE = 40  # for each place in the largest basis; more means going in circles
+_FILLED_PER_STEP = 2**22
 _STRETCH = 500  # pivots between two looks at the vertex
 _MOST_RESTARTS = 20  # after a change of phase, or a spoiled inverse
 
@@ -63,11 +64,12 @@ class IncentiveSimplex:
         """Start at the best cell. In a large game, even touching the memory takes a while."""
         g = self._g
         self._program = yield from _laid_out(g)
-        vectors = []
-        for value in 0, 0, 1, 0, 0, 0:
-            vectors.append(self._filled(g.cells + g.deviations, value))
-            yield None
-        values, costs, lengths, row, column, overlaps = vectors
+        values = yield from self._for_each_variable(0)
+        costs = yield from self._for_each_variable(0)
+        lengths = yield from self._for_each_variable(1)
+        row = yield from self._for_each_variable(0)
+        column = yield from self._for_each_variable(0)
+        overlaps = yield from self._for_each_variable(0)
         best = np.where(self._possible, self._nudged, self._worth.min() - 1).argmax()
         size, played, binding = np.array([1]), np.array([best]), np.array([0])
         self._basis = Basis(size, played, binding, self._filled((1, 1), 1), values, costs, lengths)
@@ -75,7 +77,15 @@ class IncentiveSimplex:
         rates = self._filled(max(g.shape), 0)
         self._room = Room(row, column, overlaps, short, short, short, mixed, rates)
         self._make_room(min(_FIRST_CAPACITY, g.cells + 8))
+        yield None
         yield from self._refresh(self._nudged)
+
+    def _for_each_variable(self, value: int) -> Work[Floats]:
+        vector = np.empty(self._g.cells + self._g.deviations, self._worth.dtype)
+        for first in range(0, len(vector), _FILLED_PER_STEP):
+            vector[first : first + _FILLED_PER_STEP] = self._number(value)
+            yield None
+        return vector
 
     def vertices(self) -> Iterator[Vertex | None]:
         """The vertex after each stretch of pivots, until it is optimal or the method fails."""
@@ -126,6 +136,7 @@ class IncentiveSimplex:
         if primal:  # any later dual pivots only mend rounding, and need no nudges
             self._nudged = self._worth
         yield from self._refresh(self._nudged)
+        yield None
         is_feasible = basis.values.min() >= -self._limits.value
         optimal = primal and is_feasible and basis.costs.min() >= -self._limits.cost
         vertex = Vertex(basis.values[:cells].copy(), np.maximum(basis.costs[cells:], 0), optimal)
@@ -159,6 +170,7 @@ class IncentiveSimplex:
         yield None
         slacks = -g.times(weights)
         slacks[binding] = 0
+        yield None
         basis.values[: g.cells], basis.values[g.cells :] = weights, slacks
 
         multipliers, bound, costs = self._filled(g.deviations, 0), 0, -worth

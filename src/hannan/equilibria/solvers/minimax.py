@@ -200,9 +200,9 @@ def _by_highs(matrix: Matrix, sparse: csr_array | None) -> Solutions:
         if BYTES_PER_ENTRY * matrix.cells > memory_limit():
             return
         sparse = csr_array(matrix.block())
-    for found in highs(sparse, None):
+    for found in highs(sparse):
         if found is None:
             yield None
             continue
-        strategies = cleaned(found[1]), cleaned(found[0])
+        strategies = cleaned(found[0]), cleaned(found[1])
         yield Solution(strategies, gap_of(matrix.payoffs(strategies)), "HiGHS")
