@@ -43,6 +43,19 @@ def test_an_index_out_of_range_is_refused(value, tmp_path):
         reopened(run, place, lambda x: x * 0 + value, tmp_path / "run", learners=Rotating())
 
 
+@pytest.mark.parametrize("name", ["situation", "policy"])
+@pytest.mark.parametrize(
+    ("make", "place"),
+    [
+        (lambda: hn.play("shapley", "q-learning", 5), ("match", "teams", 1, "state")),
+        (lambda: hn.QLearning().start(3), ("match", "teams", 0, "state")),
+    ],
+)
+def test_a_q_learner_stays_within_its_table(make, place, name, tmp_path):
+    with pytest.raises(hn.InputError, match=f"saved {name}"):
+        reopened(make(), (*place, name), lambda x: x + 1e9, tmp_path / "run")
+
+
 def test_a_run_with_ones_own_kernel_pickles():
     run = hn.play("shapley", Rotating(), 5, seed=0)
     assert_array_equal(pickle.loads(pickle.dumps(run)).resume(2).joint, run.resume(2).joint)

@@ -330,3 +330,18 @@ def test_the_probabilities_drawn_for_many_runs_add_to_one(tmp_path):
     run = hn.play("shapley", "hedge", 3000, runs=8, seed=0, record=100)
     lines = run.plot(tmp_path / "path.png", kind="strategies").axes[0].lines
     assert_allclose(sum(line.get_ydata() for line in lines), 1)
+
+
+@pytest.mark.parametrize("feedback", ["sampled", "expected"])
+@pytest.mark.parametrize("lifted", [False, True])
+def test_a_window_keeps_its_digits_after_a_forbidden_action(lifted, feedback, rng):
+    payoffs = rng.random((2, 3, 3))
+    payoffs[0, 2] += 1
+    free = hn.Game(payoffs)
+    payoffs[0, 2] = -1e18
+    banned = hn.Game(payoffs)
+    early = hn.play(banned, rounds=1, runs=2, seed=0, feedback=feedback)
+    early = early.resume(1, force={0: 2}).resume(50)
+    game = free if lifted else banned
+    window = early.resume(30, game=game, record=1).since(early)
+    assert_scored_on(window, [(np.inf, game)])

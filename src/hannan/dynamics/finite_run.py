@@ -21,6 +21,7 @@ from hannan.engine.conditions import Forced
 from hannan.engine.match import Match
 from hannan.engine.plan import EXPECTED, SAMPLED, Plan
 from hannan.engine.recording import Recorded
+from hannan.engine.recount import recount
 from hannan.engine.seating import finite_plan, finite_settings, shocked_plan
 from hannan.engine.shocks import carried_over
 from hannan.games.finite.game import FiniteGame
@@ -131,6 +132,9 @@ class FiniteRun(MatchRun[FiniteGame]):
             before._shock(game)  # which puts its scores in the same units
         self._match = self._match.since(before._match)
         self._ended = tuple(era.without(before._match["scored"][:, 0]) for era in self._ended)
+        in_one_game = not any(era.end.any() for era in self._ended)
+        if in_one_game and self.game.has_table and self._match.plan.joint:
+            recount(self._match, self.game)
 
     def snapshot(self) -> Mapping[str, object]:
         return {**super().snapshot(), "scored_at_shocks": tuple(era.end for era in self._ended)}
@@ -195,19 +199,23 @@ class FiniteRun(MatchRun[FiniteGame]):
         k = int(np.argmax(self.game.shape))  # any player who has a choice speaks for the table
         return self.learners[k].promise(finite_settings(self.game, self.learners)[k])
 
-    def _short_label(self, player: int, action: int) -> str:
-        label = self.game.actions[player][action]
+    def _short_labels(self, player: int) -> list[str]:
+        """Long numbers are rounded, if that leaves them distinct."""
+        labels = self.game.actions[player]
         values = self.game.action_values[player]
-        if values is not None and len(label) > _LONGEST_NUMBER:
-            return number(values[action], 6)
-        return label[:_LONGEST_LABEL]
+        if values is not None and max(map(len, labels)) > _LONGEST_NUMBER:
+            rounded = [number(value, 4) for value in values]
+            if len(set(rounded)) == len(rounded):
+                return rounded
+        return [label[:_LONGEST_LABEL] for label in labels]
 
     def _favorites(self) -> Table:
         rows = []
         for k, average in enumerate(self.average[:MOST_ROWS]):
             shares = average.mean(axis=0)
             order = np.argsort(-shares, kind="stable")[: len(_FAVORITES)]
-            cells = [f"{self._short_label(k, i)}: {shares[i]:.0%}" for i in order]
+            labels = self._short_labels(k)
+            cells = [f"{labels[i]}: {shares[i]:.0%}" for i in order]
             blanks = [""] * (len(_FAVORITES) - len(cells))
             rows.append([self.game.players[k], *cells, *blanks])
         return Table(["player", *_FAVORITES], rows, 1 + len(_FAVORITES), len(self.game.shape))

@@ -10,11 +10,11 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError
-from hannan.base.limits import require_memory
 from hannan.dynamics.match_scores import MatchScores
 from hannan.dynamics.scores import ALL, END
 from hannan.engine.match import Match
 from hannan.engine.plan import SAMPLED
+from hannan.engine.recount import deviations_from_joint
 from hannan.engine.seating import finite_settings
 from hannan.games.finite.game import FiniteGame
 from hannan.games.finite.table import own_axis_last
@@ -157,15 +157,10 @@ class FiniteScores(MatchScores):
 
     def deviation_matrices(self, player: int) -> Floats:
         """(runs, n, n) in the kernels' units."""
-        match, n = self.match, self.game.shape[player]
-        kept = match.layout.deviations_of(match.memory, player)
-        if kept.shape[1] == n:
+        kept = self.match.layout.deviations_of(self.match.memory, player)
+        if kept.shape[1] == self.game.shape[player]:
             return kept
-        require_memory(24.0 * self.runs * n * n, "the regrets", "ask for fewer runs or actions")
-        counts = own_axis_last(match["joint"].reshape(self.runs, *self.game.shape), player + 1)
-        by_action = counts.reshape(self.runs, -1, n).transpose(0, 2, 1)
-        paid = by_action @ self.game.tabulate().faced_by(player)
-        return paid - paid.diagonal(axis1=1, axis2=2)[..., None]
+        return deviations_from_joint(self.match, self.game, player)
 
     def deviation(self, kind: str, player: int) -> Deviation:
         game, match = self.game, self.match

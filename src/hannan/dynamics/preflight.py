@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from hannan.dynamics.kinds import run_type
 from hannan.dynamics.play import begin
-from hannan.dynamics.run import Run
-from hannan.dynamics.stretch import Stretch, checked_stretch
+from hannan.dynamics.stretch import checked_stretch
 from hannan.formats.interop import as_game
 
 _SHARED_OPTIONS = "burn_in", "record", "until_stable"
@@ -30,9 +29,4 @@ def check_play(
 ) -> None:
     """Raise the InputError that `play` would raise for these arguments, and play nothing."""
     stretch = checked_stretch(rounds, None, None, record, until_stable)
-    require_playable(begin(game, learners, rounds, runs, 0, feedback, burn_in, **options), stretch)
-
-
-def require_playable(run: Run, stretch: Stretch) -> None:
-    """Refuse a stretch that a run which has just begun could not play to its end."""
-    run.require_playable(stretch)
+    begin(game, learners, rounds, runs, 0, feedback, burn_in, **options).require_playable(stretch)

@@ -160,11 +160,15 @@ class Match:
         later = self.fork()
         for name in SCORES:
             later[name][:] -= earlier[name]
-        later.update_tally()
         later.burn_in = earlier.rounds
-        tallies = later.memory[: later.distinct, None, later.layout.tally].copy()
-        later.history = History(np.array([later.rounds - later.burn_in]), tallies)
+        later.restart_history()
         return later
+
+    def restart_history(self) -> None:
+        """Keep one mark, with the scores as they now stand."""
+        self.update_tally()
+        tallies = self.memory[: self.distinct, None, self.layout.tally].copy()
+        self.history = History(np.array([self.rounds - self.burn_in]), tallies)
 
     def play(
         self,

@@ -11,12 +11,11 @@ from hannan.base.errors import InputError
 from hannan.base.locks import locked
 from hannan.base.paths import PathName, as_path, require_writable
 from hannan.dynamics.play import begin
-from hannan.dynamics.preflight import require_playable
 from hannan.dynamics.run import Run
 from hannan.dynamics.stretch import Stretch, checked_stretch
 from hannan.games.kinds import AnyGame
 from hannan.learners.catalog import is_built_in
-from hannan.saving.archive import Saved, fingerprint
+from hannan.saving.archive import fingerprint
 from hannan.saving.models import describe_game, describe_learner
 from hannan.saving.results import load
 
@@ -52,7 +51,7 @@ def play_with_checkpoint(
     stretch = checked_stretch(rounds, threads, progress, record, until_stable)
     every = inputs.real("every", every, least=0)
     run = begin(game, learners, stretch.rounds, runs, seed, feedback, burn_in, **options)
-    require_playable(run, stretch)
+    run.require_playable(stretch)
     wanted = _identity(run) | {"record": stretch.record or 0, "until_stable": stretch.until_stable}
     if seed is None:
         del wanted["seed"]
@@ -100,7 +99,7 @@ def _identity(run: Run) -> dict[str, object]:
 def _checked(saved: object, wanted: dict[str, object], file: Path) -> Run:
     if not isinstance(saved, Run):
         raise InputError(f"{file} is not a checkpoint, as it holds no play: choose another file")
-    found = _identity(saved) | _conditions(saved)
+    found = _identity(saved) | {"record": saved.record or 0, "until_stable": saved.until_stable}
     if saved.rounds == 0:  # nothing stops during the burn-in
         found["until_stable"] = wanted["until_stable"]
     for name in dict.fromkeys([*wanted, *saved.options]):
@@ -110,13 +109,6 @@ def _checked(saved: object, wanted: dict[str, object], file: Path) -> Run:
                 "first command, or choose another file"
             )
     return saved
-
-
-def _conditions(run: Run) -> dict[str, object]:
-    """The `record` and `until_stable` that a run was last played with."""
-    saved: Saved = dict(run.snapshot())
-    stops = [x["until_stable"] for x in saved.get("interventions", ()) if x["end"] >= run.played]
-    return {"record": saved.get("record", 0), "until_stable": max(stops, default=0) or None}
 
 
 def _play_on(run: Run, stretch: Stretch, file: Path, every: float) -> Run:

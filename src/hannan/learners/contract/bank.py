@@ -44,7 +44,9 @@ class Bank:
         bandit: bool = False,
         drawn: bool = False,
     ) -> None:
-        self.n, self.count, self._row = n, count, BankRow(program, n, False, bandit, drawn)
+        self.n = n
+        self.count = count
+        self._row = BankRow(program, n, False, bandit, drawn)
         self.across = across and n <= LONGEST_ACROSS and self._row.learner.any_layout
         if self.across:
             self._row = BankRow(program, n, True, bandit, drawn)
@@ -67,7 +69,8 @@ class Bank:
     @property
     def copies(self) -> Copies:
         """The bank for compiled code. Across the lanes, read it through `in_packs` or `places`."""
-        kernel, job = self._row.learner.kernel_address(), address(self._row.job)
+        kernel = self._row.learner.kernel_address()
+        job = address(self._row.job)
         width = self._per_row * self._row.width
         return Copies(self.memory, kernel, job, self.n, width, self._height)
 
@@ -94,10 +97,13 @@ class Bank:
 
     def starts(self, name: str) -> Ints:
         """(count,): the first of each copy's `places`, without the cost of listing them all."""
-        feed, row = self._row.feed, np.arange(float(self._row.width))
-        word = feed.starts[name] if name in feed.starts else self._row.arrays(row)[name].flat[0]
+        if name in self._row.feed.starts:
+            word = self._row.feed.starts[name]
+        else:
+            numbered = np.arange(self._row.width, dtype=float)
+            word = int(self._row.arrays(numbered)[name].flat[0])
         rows, lanes = np.divmod(np.arange(self.count), self._per_row)
-        return (rows * self._row.width + int(word)) * self._per_row + lanes
+        return (rows * self._row.width + word) * self._per_row + lanes
 
     def arrays(self) -> dict[str, Floats]:
         """Copies of the strategies and of the state, by name: (count, ...)."""
@@ -108,6 +114,7 @@ class Bank:
         """Take up what `arrays` gave, in either layout."""
         rows = self._by_copy(self.memory).reshape(-1, self._row.width).copy()
         restore(self._row.arrays(rows[: self.count]), arrays)
+        self._row.learner.program.check_state(arrays)
         self._by_copy(self.memory)[:] = rows.reshape(self._height, self._per_row, -1)
 
     def open(self) -> None:
