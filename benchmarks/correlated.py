@@ -99,6 +99,9 @@ def rows():
     for family, correlation in ("random", 0.0), ("covariant", -0.7):
         game = covariant((100, 100), correlation, rng)
         yield Row(f"Most even correlated, {named(family, game)}", ours(game, maximize="entropy"))
+    game = tight((70, 70), rng)  # the hardest family, as half of its profiles are played
+    seconds = once(partial(hn.solve, game, "correlated", maximize="entropy"))
+    yield Row(f"Most even correlated, {named('nearly zero-sum', game)}", seconds)
     crowded = tight((50,) * 3, rng)
     yield Row("Nash to 1e-9, 50 x 50 x 50", once(lambda: hn.solve(crowded)))
     small, uniform = hn.games.rock_paper_scissors(), np.full((3, 3), 1 / 9)

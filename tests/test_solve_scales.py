@@ -233,3 +233,12 @@ def test_near_copies_of_actions_in_a_game_too_large_for_long_decimals():
     assert found.method != "simplex in long decimals"
     assert found.objective == pytest.approx(oracles.game_value(matrix), abs=1e-7)
     assert found.gap <= 1e-9
+
+
+def test_a_huge_cell_amid_a_large_support_does_not_hold_up_the_rival():
+    table = np.random.default_rng(0).random((2, 40, 40))
+    table -= 0.95 * table.mean(axis=0)
+    row, column = (strategy.argmax() for strategy in hn.solve(hn.Game(table)).strategies)
+    table[0, row, column] = -1e12
+    found = hn.solve(hn.Game(table), "correlated", **ENTROPY)
+    assert oracles.gaps(table, found.joint)["correlated"] < 1e-5

@@ -9,7 +9,7 @@ from hannan.equilibria.equilibrium import Equilibrium
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.mixture import Mixture, product
 from hannan.formats.interop import as_game
-from hannan.games.kinds import AnyGame
+from hannan.games.kinds import AnyGame, offered
 
 __all__ = ["Check", "Mixture", "check", "check_class", "examine", "product"]
 
@@ -24,7 +24,7 @@ _RESULTS = Equilibrium, Check
 
 @cache
 def check_class(kind: str) -> type[Check]:
-    return resolve_name(_CHECKS[kind])
+    return resolve_name(offered(_CHECKS, kind, "check"))
 
 
 def examine(game: AnyGame, play: object) -> Check:

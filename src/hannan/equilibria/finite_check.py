@@ -137,6 +137,8 @@ class FiniteCheck(Check):
         """Gains count against her range, and beside huge payoffs against what is ordinary."""
         lows, highs = self.game.low.tolist(), self.game.high.tolist()
         spans = ordinary_spans(self.game)
+        # In a joint table, the tiny weights that meet a huge payoff blur the rivals' gains too.
+        is_blurred = any(spans) and self._mixture is None
         gap = 0.0
         for k, gain in enumerate(self._gains(concept)):
             if gain <= 0 or highs[k] == lows[k]:
@@ -146,8 +148,7 @@ class FiniteCheck(Check):
             half_range = highs[k] / 2 - lows[k] / 2  # which cannot overflow
             share = gain / 2 / half_range if half_range else 1.0
             span = spans[k]
-            # A rival's huge payoff makes tiny probabilities matter, which blurs her gains too.
-            gap = max(gap, forgiven(share) if span is None and any(spans) else share)
+            gap = max(gap, forgiven(share) if span is None and is_blurred else share)
             if span is not None and forgiven(gain / span.spread):
                 stake = self._stake(k, concept) * self.game.units[1][k]
                 gap = max(gap, forgiven(gain / max(span.spread, stake)))

@@ -18,7 +18,7 @@ from hannan.equilibria.evidence import Check
 from hannan.equilibria.objectives import read_goal
 from hannan.equilibria.search import DEADLINE, Candidate, Problem, Search, Solver
 from hannan.formats.interop import as_game
-from hannan.games.kinds import AnyGame
+from hannan.games.kinds import AnyGame, offered
 from hannan.regret.definitions import concept_name
 
 _SOLVERS = {
@@ -62,7 +62,7 @@ def solve(
     """
     known = as_game(game)
     began = time.monotonic()
-    concept = _offered(known, concept)
+    concept = _concept_in(known, concept)
     problem = Problem(
         known,
         concept,
@@ -86,7 +86,7 @@ def solve(
     return result
 
 
-def _offered(game: AnyGame, concept: object) -> str:
+def _concept_in(game: AnyGame, concept: object) -> str:
     name = concept_name(concept)
     if name not in game.concepts:
         raise InputError(
@@ -199,7 +199,7 @@ def _run(problem: Problem, deadline: float, progress: Progress | None) -> _Stand
 
 @cache
 def _solver(kind: str) -> Solver:
-    return cast(Solver, import_module(_SOLVERS[kind]))
+    return cast(Solver, import_module(offered(_SOLVERS, kind, "solve")))
 
 
 def _result(problem: Problem, standings: _Standings, seconds: float) -> Equilibrium:

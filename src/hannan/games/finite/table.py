@@ -28,7 +28,7 @@ def own_axis_last(table: Floats, k: int) -> Floats:
     return table.transpose(*range(k), *range(k + 1, table.ndim), k)
 
 
-def _in_cells(rows: Any) -> bool:
+def _in_cells(rows: object) -> bool:
     return isinstance(rows, list) and all(
         isinstance(x, list) and isinstance(x[0], tuple) for x in rows
     )
@@ -45,7 +45,7 @@ def _ends(table: Floats) -> tuple[Floats, Floats]:
     return low, high
 
 
-def frame_labels(tables: Sequence[Any]) -> Any:
+def frame_labels(tables: Sequence[Any]) -> list[list[object]] | None:
     """The actions that pandas frames name, or None."""
     frames = [table for table in tables if hasattr(table, "iloc") and table.ndim == 2]
     named = [[list(frame.index), list(frame.columns)] for frame in frames]
@@ -233,7 +233,13 @@ class ZeroSumGame(Game):
 
     is_constant_sum = True
 
-    def __init__(self, matrix: Any, players: Any, actions: Any, title: str) -> None:
+    def __init__(
+        self,
+        matrix: Any,
+        players: Sequence[object] | None,
+        actions: Sequence[Sequence[object]] | None,
+        title: str,
+    ) -> None:
         if hasattr(matrix, "tocsr"):
             self.matrix = _sparse(matrix)
             low, high = float(self.matrix.min()), float(self.matrix.max())
