@@ -351,4 +351,4 @@ def test_solve_points_matchups_to_rank(cli, file, text):
 
 def test_solve_does_not_pass_off_counts_as_a_ranking(cli, file):
     counts = file(lines(",x,y / x,0,12 / y,30,0"))
-    assert "hannan rank" in cli("solve", counts, "--rank", "--json")["note"]
+    assert "hannan rank" in cli("solve", counts, "--rank", status=2)

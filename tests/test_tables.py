@@ -36,7 +36,7 @@ def test_text_that_is_neither_unicode_nor_western_needs_its_encoding(label, enco
     with pytest.raises(hn.InputError, match=r"line 2 .*--encoding"):
         hn.read_game(path)
     assert hn.read_game(path, encoding=encoding).actions[0] == (label, "D")
-    assert label in cli("solve", path, "--encoding", encoding, "--rank")
+    assert label in cli("solve", path, "--encoding", encoding, "--json")["actions"][0]
 
 
 @pytest.mark.parametrize("rounds", [1, 20_000])

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 import hannan as hn
+from hannan.base.errors import InputError
 from hannan.cli.files import FigureFile, InputFile, OutputFile, TableFile
 from hannan.cli.outcome import DONE, NOT_CONVERGED, Message, Outcome
 from hannan.cli.progress import progress
@@ -13,9 +14,9 @@ from hannan.cli.reading import add_game, game_of
 
 _NO_RANKING = (
     "This lists what each action pays, with the matrix taken as exact payoffs. It is no ranking of "
-    "agents: win counts, task scores, unplayed pairs and copies all distort it. For that, use "
-    "hannan rank."
+    "agents: few matches, unplayed pairs and copies all distort it. For that, use hannan rank."
 )
+_MOST_LOPSIDED = 0.1  # of the range, by which rounded or separately measured rates may disagree
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -55,8 +56,23 @@ def _goal(word: str | None, players: tuple[str, ...]) -> str | int | None:
     return word
 
 
+def _require_win_rates(game: hn.Game) -> None:
+    import numpy as np
+
+    matrix = game.payoffs_to(0)
+    is_square = game.shape[0] == game.shape[1]
+    if not is_square or np.ptp(matrix + matrix.T) > _MOST_LOPSIDED * np.ptp(matrix):
+        raise InputError(
+            "--rank takes a matrix of win rates or margins, in which each pair's two cells add up "
+            "alike. To rank agents from win counts or task scores, use hannan rank; to see what "
+            "each action of a game pays, call hannan.solve(game).ranked() in Python"
+        )
+
+
 def run(options: Namespace) -> Outcome:
     game = game_of(options)
+    if options.rank and game.reading == "zero-sum":
+        _require_win_rates(game.tabulate())
     start = None if options.warm_start is None else hn.load(options.warm_start)
     try:
         with progress(gap=True) as show:
