@@ -25,7 +25,8 @@ def _begin(
 ) -> None:
     players, seats = counts
     for number in range(len(rows)):
-        row, key = rows[number], splitmix(root, number + 1)
+        row = rows[number]
+        key = splitmix(root, number + 1)
         for i in range(len(first)):
             row[i] = first[i]
         row[run] = number
@@ -37,7 +38,8 @@ def _begin(
 
 def first_rows(layout: RowLayout, runs: int, seed: int) -> Floats:
     """A row for each run before its first round, with its number and the keys of its streams."""
-    rows, starts = aligned(runs, layout.width), layout.starts
+    rows = aligned(runs, layout.width)
+    starts = layout.starts
     places = starts["run"], starts["draw keys"], starts["own keys"]
     counts = len(layout.plan.stage.sizes), len(layout.plan.seats)
     _begin(rows.view(np.int64), layout.first_row.view(np.int64), root_key(seed), *places, counts)
@@ -62,7 +64,8 @@ def _first_invalid(rows: Floats, start: int, starts: Ints, sizes: Ints, finite_g
 def check_strategies(layout: RowLayout, rows: Floats, rounds: int) -> None:
     """A user's kernel may leave something that is not a strategy."""
     plan = layout.plan
-    start, finite_game = layout.starts["strategies"], plan.feedback != GRADIENT and bool(plan.seats)
+    start = layout.starts["strategies"]
+    finite_game = plan.feedback != GRADIENT and bool(plan.seats)
     player = _first_invalid(rows, start, layout.vector_starts, plan.stage.sizes, finite_game)
     if player >= 0:
         raise InputError(

@@ -32,16 +32,15 @@ def finite_settings(game: FiniteGame, learners: Sequence[Learner], runs: int = 1
 
 def finite_plan(game: FiniteGame, learners: Sequence[Learner], expected: bool, runs: int) -> Plan:
     """With no learners, the actions are to come from a log."""
-    stage, (low, high) = game.stage(expected), game.limits
-    rows, joint, small = stage.sizes, game.cells, game.cells <= _MOST_KEPT_CELLS
-    most_counted = _MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs
+    stage = game.stage(expected)
+    low, high = game.limits
+    small = game.cells <= _MOST_KEPT_CELLS
+    rows = stage.sizes
     if game.has_table:
         # A table's deviation matrices follow from its joint play. They are left to that where
         # they would cost more than the game: with lopsided actions, or mixtures in a small game.
-        lopsided = rows**2.0 > max(8 * joint, 2**16)
+        lopsided = rows**2.0 > max(8 * game.cells, 2**16)
         rows = np.where(lopsided | (expected and small), 1, rows)
-    elif len(rows) > MOST_AXES or joint > most_counted:
-        joint = 0
     return Plan(
         stage,
         _finite_seats(game, learners, expected, runs, game.low, game.high),
@@ -50,10 +49,17 @@ def finite_plan(game: FiniteGame, learners: Sequence[Learner], expected: bool, r
         high,
         deviation_rows=rows,
         units=game.units,
-        joint=int(joint),
+        joint=int(game.cells) if _counts_joint_play(game, expected, runs) else 0,
         joint_history=small and bool((rows < stage.sizes).any()),
         alike=expected and _deterministic(learners),
     )
+
+
+def _counts_joint_play(game: FiniteGame, expected: bool, runs: int) -> bool:
+    if game.has_table:
+        return True
+    most_cells = _MOST_WEIGHED_CELLS if expected else _MOST_COUNTS / runs
+    return len(game.shape) <= MOST_AXES and game.cells <= most_cells
 
 
 def shocked_plan(
@@ -63,7 +69,8 @@ def shocked_plan(
 
     Joint play no longer tells what deviations would have paid, so every matrix is kept.
     """
-    expected, (origin, unit) = plan.feedback == EXPECTED, game.units
+    expected = plan.feedback == EXPECTED
+    origin, unit = game.units
     seats = _finite_seats(game, learners, expected, runs, low, high)
     return replace(
         plan,
@@ -89,7 +96,8 @@ def _finite_seats(
     low: Floats,
     high: Floats,
 ) -> list[Seat]:
-    settings, seats = finite_settings(game, learners, runs), []
+    settings = finite_settings(game, learners, runs)
+    seats = []
     programs: dict[tuple[int, int], Program] = {}
     means = _against_uniform(game) if any(x.knows_stakes for x in learners) else []
     for k, (learner, setting) in enumerate(zip(learners, settings, strict=False)):
@@ -100,9 +108,8 @@ def _finite_seats(
             )
         key = id(learner), setting.actions
         if learner.knows_stakes:
-            programs[key] = learner.prepared(
-                replace(setting, stakes=Stakes(low[k], high[k], means[k]))
-            )
+            stakes = Stakes(low[k], high[k], means[k])
+            programs[key] = learner.prepared(replace(setting, stakes=stakes))
         elif key not in programs:
             programs[key] = learner.prepared(setting)
         seats.append(Seat(programs[key], setting.actions, k, bandit=learner.feedback == "bandit"))
@@ -110,7 +117,9 @@ def _finite_seats(
 
 
 def _against_uniform(game: FiniteGame) -> list[Floats]:
-    (origin, unit), uniform = game.units, [np.full((1, n), 1 / n) for n in game.shape]
+    """For each player, what her actions pay when the others play at random."""
+    origin, unit = game.units
+    uniform = [np.full((1, n), 1 / n) for n in game.shape]
     return [origin[k] + unit[k] * x[0] for k, x in enumerate(game.action_payoffs(uniform))]
 
 

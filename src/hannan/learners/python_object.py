@@ -29,18 +29,21 @@ class _Steppers:
     """Steps a copy of the object for each seat and run. The state holds the copy's number."""
 
     def __init__(self, original: object, bandit: bool) -> None:
-        self.original, self.bandit = copy.deepcopy(original), bandit
+        self.original = copy.deepcopy(original)
+        self.bandit = bandit
         self.players: list[Any] = []
 
     def __call__(self, job: Job, row: int, t: int) -> None:
         def words(start: int, size: int) -> Floats:
             return words_at(row + WORD * int(start), int(size))
 
-        number, strategy = words(job["memory"], 1), words(job["strategy"], job["n"])
+        number = words(job["memory"], 1)
+        strategy = words(job["strategy"], job["n"])
         if t == 0:
             number[0] = len(self.players)
             self.players.append(copy.deepcopy(self.original))
-        player, loss = self.players[int(number[0])], words(job["loss"], job["n_loss"])
+        player = self.players[int(number[0])]
+        loss = words(job["loss"], job["n_loss"])
         if t > 0 and self.bandit:
             action = words(job["actions"] + job["player"], 1).view(np.int64)
             player.observe(loss=float(loss[0]), action=int(action[0]))

@@ -99,7 +99,8 @@ class Learner:
 
         Some bounds are smaller when `best_loss`, the best action's total loss, is given.
         """
-        setting, rounds = Setting(inputs.count("actions", actions)), inputs.count("rounds", rounds)
+        setting = Setting(inputs.count("actions", actions))
+        rounds = inputs.count("rounds", rounds)
         if self.guarantee is None:
             return None
         best = rounds if best_loss is None else inputs.real("best_loss", best_loss, least=0)
@@ -111,12 +112,13 @@ class Learner:
 
     def implied_bound(self, setting: Setting, seen: Seen, regret: str, basis: str) -> Amount:
         """What the guarantee implies for any regret, mixed or realized; NaN for nothing."""
-        own, n = self.guarantee, setting.actions
+        own = self.guarantee
+        n = setting.actions
         if own is None or (own.regret == "external" and regret != "external"):
             return np.nan
         if n == 1:
-            return 0.0 * seen.rounds
-        luck: Amount = 0.0
+            return np.zeros(np.shape(seen.rounds))
+        luck: Amount = 0.0  # how far the draws may carry one basis from the other
         if own.on(basis) != own and own.strength != EXPECTED:
             if own.strength == LIKELY:
                 setting = dataclasses.replace(setting, risk=RISK / 2)
@@ -139,7 +141,8 @@ class Learner:
     @property
     def spec(self) -> str:
         """The learner as the command line spells it."""
-        name, options = hyphenated(type(self).__name__), []
+        name = hyphenated(type(self).__name__)
+        options = []
         for field in self._fields().values():
             value = getattr(self, field.name)
             if isinstance(value, Learner):
