@@ -55,6 +55,15 @@ def test_a_wild_forecast_is_harmless_in_short_series_of_few_experts(rng):
     assert max(ratios) < 1.5
 
 
+@pytest.mark.parametrize("experts", [3, 4])
+def test_a_chance_gap_between_few_experts_lets_no_wild_forecast_in(experts, rng):
+    y = rng.normal(size=20)
+    x = y[:, None] + rng.normal(size=(20, experts))
+    x[10] = y[10] + np.array([30, 1.5, -2.5, -1.5])[:experts]
+    misses = np.abs(np.median(x, axis=1) - y)
+    assert abs(hn.aggregate(x, y).predictions[10] - y[10]) <= misses[10] + misses[:10].max()
+
+
 def test_it_is_free_of_units_and_of_the_experts_order(rng):
     y = rng.normal(size=80)
     x = y[:, None] + rng.standard_cauchy((80, 6))
@@ -101,7 +110,7 @@ def pulled_in(x, y, delay):
     deviation = 1.4826 * np.nanmedian(np.abs(x - median[:, None]), axis=1)
     misses = np.abs(median - y)
     worst = np.r_[np.zeros(delay + 1), np.maximum.accumulate(misses)][: len(y)]
-    deviation[(np.isfinite(x).sum(axis=1) <= 2) & (worst > 0)] = 0
+    deviation[(np.isfinite(x).sum(axis=1) < 5) & (worst > 0)] = 0
     radius = np.maximum(3 * deviation, 2 * worst)
     return np.clip(x.T, median - radius, median + radius).T, np.where(misses > radius, misses, 0)
 

@@ -44,6 +44,7 @@ LEARNERS = (BOA(), MLPoly(discount=0.97))
 MEAN, MEDIAN, OWN_TRACK, POOLED_TRACK, MEMBERS = range(len(LEARNERS), len(LEARNERS) + 5)
 
 _DEVIATIONS = 3 * 1.4826  # three standard deviations, in median absolute deviations
+_ENOUGH = 5.0  # forecasts: the spread of fewer rests on one or two gaps, which chance may widen
 _MISSES = 2.0  # the radius is at least this times the median's worst miss
 _WILD = 10.0  # radii from the median, beyond which the members hardly heed a forecast
 _TRUST_RATE = 0.3
@@ -69,7 +70,7 @@ def _radius(scratch: Scratch, median: float, reach: float, worst_miss: float) ->
         distance = magnitude(load(scratch.forecasts, i) - median)
         store(distances, i, distance)
         present = present + if_below(distance, math.inf, 1.0, 0.0)
-    if sum_of(present) <= 2.0 and worst_miss > 0.0:  # one wild forecast of two sets their spread
+    if sum_of(present) < _ENOUGH and worst_miss > 0.0:
         return radius
     low, high = middle_pair(distances, scratch.spare)
     return max(radius, _DEVIATIONS * 0.5 * (low + high))
