@@ -19,6 +19,43 @@ def lines(text):
 @pytest.mark.parametrize(
     ("text", "options"),
     [
+        ("winner,loser,draw / x,y,0 / y,z,1 / x,q,0", {}),
+        ("winner,loser,is_tie / x,y,False / z,y,True / x,q,", {}),
+        ("winner,loser,result / x,y,win / y,z,draw / x,q,KO", {}),
+        ("winner,loser,result / x,y,2-0 / y,z,1-1 / x,q,3-1", {}),
+        ("winner,loser,score / x,y,2-0 / y,z,1-1 / x,q,3-1", {"scores": "score"}),
+        ("away,home,score / x,y,2-0 / y,z,1-1 / x,q,3-1", {"sides": ("away", "home")}),
+        ("team,opponent,result / x,y,W / y,x,L / y,z,D / z,y,D / x,q,W", {}),
+    ],
+)
+def test_ties_and_repeats_in_a_log_count_as_they_should(file, text, options):
+    plain = hn.rank(file(lines("a,b,winner / x,y,x / y,z,tie / x,q,x")), bootstrap=0)
+    ranking = hn.rank(file(lines(text)), bootstrap=0, **options)
+    pd.testing.assert_frame_equal(ranking.table, plain.table)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("winner,loser,score / x,y,2-0 / y,z,1-1", "line 3.*equals the loser's"),
+        ("winner,loser,winner_pts,loser_pts / x,y,2,0 / y,z,7,7", "line 3.*equals the loser's"),
+        ("away,home,score / x,y,2-0 / y,z,1-1", "sides="),
+        ("deck,opponent,wins,losses / x,y,6,4 / x,z,5,5 / x,Total,11,9", "line 4.*sum up"),
+    ],
+)
+def test_a_list_with_two_meanings_is_asked_about(file, text, message):
+    with pytest.raises(hn.InputError, match=message):
+        hn.rank(file(lines(text)))
+
+
+def test_a_list_of_scores_may_start_with_the_task(file):
+    scores = file(lines("task,model,score / math,x,1 / math,y,2 / code,x,3 / code,y,4"))
+    assert hn.rank(scores, tasks=True, bootstrap=0).agents == ("y", "x")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
         (",Ash,Birch,Cedar / Ash,,6,4.5 / Birch,4,,7 / Cedar,5.5,3,", {}),
         (",Ash,Birch,Cedar / Ash,-,60%,45% / Birch,40%,-,70% / Cedar,55%,30%,-", {}),
         ("vs,Cedar,Ash,Birch / Ash,45,mirror,60 / Birch,70,40,mirror / Cedar,mirror,55,30", {}),

@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from hannan.base import inputs
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import InputError, brief
 from hannan.base.reports import counted, number
 from hannan.formats.matchups.directions import SCALES, SLACK, Grid, from_numbers, from_records
 from hannan.formats.matchups.meaning import Meaning
-from hannan.formats.matchups.records import entry_in
-from hannan.formats.matchups.results import (
-    MOST_GAMES,
-    Results,
-    from_tallies,
-    some_of,
-)
+from hannan.formats.matchups.records import entry_in, record_in
+from hannan.formats.matchups.results import MOST_GAMES, Results, from_tallies, some_of
 from hannan.formats.matchups.roles import Header
 from hannan.formats.matchups.sides import read_sides
-from hannan.formats.matchups.winners import shares_by_scores, shares_by_winner
+from hannan.formats.matchups.winners import shares_by_order, shares_by_scores, shares_by_winner
 from hannan.formats.numbers import is_missing
 
 _OPTIONS = ("sides", "spellings", "games")  # that every list takes
+_EVERYONE = re.compile(r"(?i)\W*((grand )?totals?|overall|all( opponents)?)\W*")
 
 
 def read_list(header: Header, meaning: Meaning) -> Results:
     if not len(header.table):
         raise InputError("it holds a header, but no results")
     rows = _Rows(header, meaning)
+    _require_no_totals(rows)
     results = _READERS[rows.roles.told_by](rows)
     return results.noted(rows.about_columns())
 
@@ -87,30 +85,74 @@ class _Rows:
         return f"{sentence}. Not used: {some_of(unused)}." if unused else f"{sentence}."
 
 
-def _battles(rows: _Rows) -> Results:
-    roles, sides = rows.roles, rows.sides
-    options = ("winner", "outcomes") if roles.told_by == "winner" else ("scores",)
-    rows.meaning.require_only("a log of battles", *_OPTIONS, "separate", *options)
+def _require_no_totals(rows: _Rows) -> None:
+    """A row of totals would make one more agent, who is never the first side."""
+    sides = rows.sides
+    for agent, name in enumerate(sides.agents):
+        if _EVERYONE.fullmatch(name) and agent not in sides.first:
+            row = int((sides.second == agent).argmax())
+            problem = f"{brief(name)} may sum up other rows: remove its rows, or rename the agent"
+            raise rows.table.error(row, rows.roles.sides[1], problem)
+
+
+def _require_plain_order(rows: _Rows) -> None:
+    """Under `away, home`, the score 2-1 may follow the columns, or put the home side first."""
+    (first, second), result = rows.roles.sides, rows.roles.result
+    header = rows.header
+    is_customary = "white" in header.words[first] or header.is_from_one_side(rows.roles.sides)
+    if rows.meaning.sides or first < second or len(result) != 1 or is_customary:
+        return
+    if any(map(record_in, rows.table.columns[result[0]].coded().distinct)):
+        names = rows.table.names
+        raise InputError(
+            f"a score may start with {brief(names[second])} or with {brief(names[first])}: name "
+            "them in its order, as sides=(FIRST, SECOND) (--sides FIRST SECOND)"
+        )
+
+
+def _shares(rows: _Rows) -> Floats:
+    """The first side's share of each battle, or NaN for one that is yet to be played."""
+    roles = rows.roles
+    _require_plain_order(rows)
     if roles.told_by == "winner":
         words = rows.meaning.outcomes
-        shares = shares_by_winner(rows.header, roles.sides, roles.result[0], sides, words)
-    elif roles.told_by == "scores":
-        shares = shares_by_scores(rows.table, roles.result)
-    else:
-        shares = np.ones(len(rows.table))
+        return shares_by_winner(rows.header, roles.sides, roles.result[0], rows.sides, words)
+    if roles.told_by == "scores":
+        return shares_by_scores(rows.table, roles.result)
+    return shares_by_order(rows.header, roles.sides, roles.result)
+
+
+def _listed_twice(rows: _Rows, won: Floats, tied: Floats, lost: Floats) -> Bools:
+    """The pairs whose battles appear from both sides. A mere opponent's appear only once."""
+    twice = np.zeros(won.shape, bool)
+    if rows.meaning.separate or not rows.header.is_from_one_side(rows.roles.sides):
+        return twice
+    listed = won + tied + lost > 0
+    has_rows = listed.any(axis=1)
+    both = np.outer(has_rows, has_rows)
+    np.fill_diagonal(both, False)
+    mirrored = (won == lost.T) & (tied == tied.T)
+    return both & listed if mirrored[both].all() else twice
+
+
+def _battles(rows: _Rows) -> Results:
+    sides = rows.sides
+    options = ("winner", "outcomes") if rows.roles.told_by == "winner" else ("scores",)
+    rows.meaning.require_only("a log of battles", *_OPTIONS, "separate", *options)
+    shares = _shares(rows)
     agents, played = len(sides.agents), ~np.isnan(shares)
     # One pass counts each ordered pair's losses, ties, wins and unplayed fixtures.
     outcomes = np.where(played, 2 * shares, 3).astype(np.int64)
     cells = (sides.first * agents + sides.second) * 4 + outcomes
     tallies = np.bincount(cells, rows.games(), 4 * agents**2).astype(float).reshape(agents, -1, 4)
     lost, tied, won = tallies[..., 0], tallies[..., 1], tallies[..., 2]
-    notes = []
-    mirrored = (won == lost.T).all() and (tied == tied.T).all()
-    if mirrored and rows.header.is_from_one_side(roles.sides) and not rows.meaning.separate:
-        notes.append("Each battle is listed from both sides, and counts once.")
-        results = from_tallies(sides.agents, won, tied)
-    else:
-        results = from_tallies(sides.agents, won + lost.T, tied + tied.T)
+    wins, ties, notes = won + lost.T, tied + tied.T, []
+    twice = _listed_twice(rows, won, tied, lost)
+    if twice.any():
+        notes.append("A battle that is listed from both sides counts once.")
+        wins[twice] /= 2
+        ties[twice] /= 2
+    results = from_tallies(sides.agents, wins, ties)
     battles = counted(round(results.games_played().sum() / 2), "battle")
     if unplayed := len(played) - int(np.count_nonzero(played)):
         notes.append(f"Left out: {counted(unplayed, 'row')} without scores.")

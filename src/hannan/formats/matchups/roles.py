@@ -29,6 +29,7 @@ _SCORE = re.compile(r"(team |player |p )?(ft )?(score|goals?|points|pts|runs|win
 _FOOTBALL = (("fthg", "ftag"), ("hg", "ag"), ("hgoal", "vgoal"))  # home and away goals
 _NAMED = {
     "winner": re.compile(r"winner( name)?|result|outcome|won|win|ftr"),
+    "drawn": re.compile(r"(is )?(tied?|drawn?)|result|outcome"),
     "score": re.compile(r"(final )?score|ft"),
     "record": re.compile(r"record|w l( [dt])?"),
     "wins": re.compile(r"wins|won|w"),
@@ -58,7 +59,7 @@ class Roles(NamedTuple):
 
     Attributes:
         told_by: How the result is told: "winner", "scores", "record", "rate", "margin", or
-            "order" where the first side is always the winner.
+            "order" where the first side is the winner, unless a result column marks a tie.
     """
 
     sides: Sequence[int]
@@ -145,7 +146,7 @@ class Header:
     def result(self, sides: Sequence[int]) -> tuple[str, list[int]] | None:
         """Counts say more than a rate, and a winner more than scores, which may hide a play-off."""
         if {"winner", "winning", "w"} & set(self.words[sides[0]]):
-            return "order", []
+            return "order", [j for j in self.named("drawn") if j not in sides]
         wins, losses, ties = (self.named(role)[:1] for role in ("wins", "losses", "ties"))
         wins_by_side = self._by_side(sides, re.compile(r"(.* )?wins"))
         if wins_by_side or (wins and losses):
@@ -156,7 +157,7 @@ class Header:
             return "record", wins
         if records := self.named("record"):
             return "record", [self._only(records, "record")]
-        scores = self._by_side(sides, _SCORE) or self._football(sides) or self._joint_score()
+        scores = self.scores(sides)
         winners = self.named("winner")
         if len(winners) == 1 or (winners and not scores):
             return "winner", [self._only(winners, "winner")]
@@ -165,6 +166,10 @@ class Header:
         if margins := self.named("margin"):
             return "margin", [self._only(margins, "rate")]
         return None
+
+    def scores(self, sides: Sequence[int]) -> list[int]:
+        """The columns of the two sides' scores, or one that has both, or none."""
+        return self._by_side(sides, _SCORE) or self._football(sides) or self._joint_score()
 
     def is_from_one_side(self, sides: Sequence[int]) -> bool:
         """Whether the second side is called the opponent, as when each agent lists her games."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from hannan.base import inputs
@@ -21,13 +23,17 @@ from hannan.formats.matchups.sheets import (
 )
 from hannan.formats.table import Table
 
+_AGENTS = re.compile(r"(?i)(model|agent|system|method|algorithm)([ _]?(name|id))?")
+
 
 def task_sheet(table: Table, meaning: Meaning) -> Sheet:
     listed, note = without_ignored(table, meaning)
     if listed.width == 3 and len(listed) and meaning.labels is None:
         tasks = listed.labels(1).distinct
         if all(map(is_word, tasks)):
-            return _pivoted(listed, note)
+            sheet = _pivoted(listed, note)
+            agents_are_second = bool(_AGENTS.fullmatch(listed.names[1]))
+            return _transposed(sheet) if agents_are_second and meaning.tasks is True else sheet
     return sheet_of_table(table, meaning)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hannan.base.arrays import Floats
+from hannan.base.arrays import Bools, Floats
 from hannan.base.errors import brief
 from hannan.formats.matchups.records import record_in
 from hannan.formats.matchups.roles import Header, words_of
@@ -110,6 +110,48 @@ def _score_in(cell: str) -> tuple[float, float] | None:
 
 def _share_of(first: float, second: float) -> float:
     return 0.5 if first == second else float(first > second)
+
+
+def shares_by_order(header: Header, sides: Sequence[int], markers: Sequence[int]) -> Floats:
+    """The first side is called the winner, but one of the `markers` columns may tell of a tie."""
+    table = header.table
+    tied = np.zeros(len(table), bool)
+    for j in markers:
+        cells = table.columns[j].coded()
+        is_flag = header.phrases[j] not in ("result", "outcome")
+        tied |= np.array([_says_tie(cell, is_flag) for cell in cells.distinct])[cells.codes]
+    scores = header.scores(sides)
+    if scores and not tied.any():
+        level = _level_scores(table, scores)
+        if level.any():
+            problem = (
+                "the winner's score equals the loser's: give scores= (--scores) if that is a tie, "
+                f"or else winner={brief(table.names[sides[0]])} (--winner)"
+            )
+            raise table.error(int(level.argmax()), scores[0], problem)
+    return np.where(tied, 0.5, 1.0)
+
+
+def _says_tie(cell: str, is_flag: bool) -> bool:
+    if " ".join(words_of(cell)) in _TIES:
+        return True
+    if is_flag:
+        return cell.lower() in ("x", "y") or _TRUTHS.get(cell.lower(), any_number(cell)) == 1
+    return _is_level(cell)
+
+
+def _is_level(cell: str) -> bool:
+    score = _score_in(cell)
+    return score is not None and score[0] == score[1]
+
+
+def _level_scores(table: Table, columns: Sequence[int]) -> Bools:
+    """The rows whose scores are equal. One that cannot be read, as a walkover's, is not."""
+    if len(columns) == 1:
+        cells = table.columns[columns[0]].coded()
+        return np.array(list(map(_is_level, cells.distinct)))[cells.codes]
+    first, second = (table.columns[j].floats() for j in columns)
+    return np.zeros(len(table), bool) if first is None or second is None else first == second
 
 
 def shares_by_scores(table: Table, columns: Sequence[int]) -> Floats:
