@@ -138,6 +138,11 @@ def test_columns_that_count_the_rounds_are_no_experts(columns):
     ]
 
 
+def test_the_summary_says_if_a_possible_expert_is_the_time():
+    assert "The time is in 'day'." in str(hn.aggregate(table(day=[7, 8, 9]), "y"))
+    assert "The time" not in str(hn.aggregate(table(date=DAYS), "y"))
+
+
 def test_the_time_can_be_named(file, cli):
     frame = table(cutoff=WEEKS, ds=DAYS)
     with pytest.raises(hn.InputError, match="time="):

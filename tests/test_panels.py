@@ -56,7 +56,20 @@ def test_a_table_that_needs_an_option_is_refused_with_its_name(rng, file):
     wide = one.pivot(index=["date", "level", "y"], columns="team", values="value").reset_index()
     windows = nixtla(rng)
     dated = windows.assign(**{c: pd.to_datetime(windows[c], unit="D") for c in ("ds", "cutoff")})
+    nixtla_keys = {"time": "ds", "experts": ["ETS", "Naive"]}
+    weeks = pd.DataFrame({"shop": "north", "year": 2027, "week": [3, 1, 2], "a": 1.5, "y": 1.0})
+    worded = weeks.assign(week=["third", "first", "second"])
+    issued = weeks.assign(made=weeks.week - 1)
+    halves = weeks.assign(date="2027-03-01")
+    local = dated.assign(ds=dated.ds.dt.tz_localize("Asia/Tokyo"))
     for source, y, options, name in [
+        (windows[::3], "y", nixtla_keys | {"by": "unique_id"}, "issued="),
+        (dated[:3], "y", nixtla_keys, "issued="),
+        (local, "y", nixtla_keys | {"by": "unique_id", "issued": "cutoff"}, "has a time zone"),
+        (weeks, "y", {"by": "shop", "experts": "a"}, "time="),
+        (worded, "y", {"by": "shop", "time": "week", "experts": "a"}, "dates or numbers"),
+        (issued, "y", {"time": ["year", "week"], "issued": "made", "experts": "a"}, "delay="),
+        (halves, "y", {"time": ["date", "week"], "experts": "a"}, "'week' divides a date"),
         (shops, "sold", {}, "by="),
         (shops.sort_values("shop"), "sold", {}, "by="),
         (shops.sort_values("shop"), "sold", {"ignore": "shop"}, "by="),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypedDict
 
@@ -10,13 +9,10 @@ import numpy as np
 
 from hannan.base.arrays import Floats
 from hannan.base.errors import InputError, brief
-from hannan.formats.dates import holds_dates
-from hannan.formats.forecasts import Timeline, time_and_experts
+from hannan.formats.forecasts import Timeline, require_no_lead, require_no_time, time_and_experts
 from hannan.formats.table import Table
 
 Names = str | Sequence[object] | None  # of one column, or of several
-
-_HORIZON = re.compile(r"h|(.*[ _])?(horizon|lead|ahead)|lead[ _]?time", re.IGNORECASE)
 
 
 class Roles(TypedDict, total=False):
@@ -114,9 +110,12 @@ def find_columns(
     timeline, forecasts = time_and_experts(
         table, set(taken), time, forecasts, roles.get("dates"), theirs, any_order
     )
-    if keys and delay is None and issued is None:
-        used = {*taken, *timeline.columns, *forecasts}
-        _require_no_lead(table, by, [j for j in range(table.width) if j not in used])
+    used = {*taken, *timeline.columns, *forecasts}
+    unused = [j for j in range(table.width) if j not in used]
+    if any_order and delay is None and issued is None:
+        require_no_lead(table, by, unused)
+    if by and timeline.times is None:
+        require_no_time(table, [*timeline.columns, *unused])
     return Columns(target, timeline, forecasts, by, expert, level, issued, delays, any_order)
 
 
@@ -127,17 +126,6 @@ def _long_columns(table: Table, names: object) -> list[int]:
             f"long names two columns, the experts' names and their forecasts, not {brief(names)}"
         )
     return found
-
-
-def _require_no_lead(table: Table, by: list[int], unused: list[int]) -> None:
-    """Forecasts that were made ahead must not be taken to know the latest outcomes."""
-    horizons = [j for j in (*by, *unused) if _HORIZON.fullmatch(table.names[j])]
-    signs = horizons + [j for j in unused if holds_dates(table, j)]
-    if signs:
-        raise InputError(
-            f"the column {brief(table.names[signs[0]])} may say that forecasts were made ahead: "
-            "give delay= (--delay), which may be 0, or issued= (--issued)"
-        )
 
 
 def _column_equal_to(outcomes: Floats, y: object, table: Table, named: set[int]) -> int | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import cast
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from hannan.base import inputs
 from hannan.base.arrays import Floats, Ints
-from hannan.base.errors import InputError
+from hannan.base.errors import InputError, brief
 from hannan.base.limits import require_memory
 from hannan.forecasting import arrays, panels
 from hannan.forecasting.columns import Roles, find_columns, listed
@@ -19,6 +20,8 @@ from hannan.formats.forecasts import NOT_AN_EXPERT
 from hannan.formats.frames import as_pandas, is_frame
 from hannan.formats.table import Table
 
+_ZONE = re.compile(r":\d\d(?:\.\d*)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)$")
+
 
 def require_order(dates: np.ndarray, place: Callable[[int], str], cure: str = "") -> None:
     backward = ~(dates[1:] >= dates[:-1])
@@ -27,6 +30,18 @@ def require_order(dates: np.ndarray, place: Callable[[int], str], cure: str = ""
         raise InputError(
             f"{place(i)}: the dates are out of order; {cure or 'give the oldest first'}"
         )
+
+
+def _require_comparable(table: Table, first: int, second: int) -> None:
+    """A date without a zone counts as UTC, which beside local times would be hours off."""
+    for zoned, plain in (first, second), (second, first):
+        zone = _ZONE.search(table.columns[zoned].text(0))
+        is_local = zone is not None and re.search("[1-9]", zone[1]) is not None
+        if is_local and not _ZONE.search(table.columns[plain].text(0)):
+            raise InputError(
+                f"the column {brief(table.names[zoned])} has a time zone, but "
+                f"{brief(table.names[plain])} has none: give both one, or neither"
+            )
 
 
 class Rows:
@@ -152,10 +167,17 @@ class Rows:
         j, timeline = self.columns.issued, self.columns.timeline
         if j is None or timeline.times is None:
             return None
+        table, name = self.table, self.table.names[j]
         if timeline.times.dtype.kind != "M":
-            return Column(self.table.names[j], self.table.numbers([j])[:, 0])
+            if len(timeline.columns) > 1:
+                raise InputError(
+                    f"{brief(name)} cannot be compared with a time of several numbers: give both "
+                    "as dates, or give delay= (--delay) in place of issued"
+                )
+            return Column(name, table.numbers([j])[:, 0])
+        _require_comparable(table, timeline.columns[0], j)
         order = self.roles.get("dates") or timeline.order
-        return Column(self.table.names[j], read_dates(self.table, j, order).instants)
+        return Column(name, read_dates(table, j, order).instants)
 
     def _rounds(self, by: list[panels.Ranks], issued: Column | None) -> panels.Ranks:
         columns, times = self.columns, self.columns.timeline.times

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from hannan.base.arrays import Floats, Ints
+from hannan.base.errors import brief
 from hannan.base.reports import MOST_ROWS, Report, Table, counted, number
 from hannan.forecasting.combining import Combined
 from hannan.forecasting.hindsight import Oracle
 from hannan.forecasting.losses import SQUARE
+from hannan.formats.headers import names_rounds
 
 _MOST_EXPERTS = 5
 _MOST_INTERVALS = 3
@@ -32,7 +34,10 @@ def _heading(combined: Combined) -> str:
         size += f" of {data.series[-1] + 1:,} series"
     if data.levels is not None:
         size += f", at {counted(len(data.levels), 'level')}"
-    return f"{size}, {combined.scored.any(axis=1).sum():,} of them scored."
+    heading = f"{size}, {combined.scored.any(axis=1).sum():,} of them scored."
+    # A column such as "day" could have been an expert, so the user is told what became of it.
+    doubtful = [brief(column.name) for column in data.time if not names_rounds(column.name)]
+    return f"{heading} The time is in {' and '.join(doubtful)}." if doubtful else heading
 
 
 def _spaced(count: int, most: int) -> list[int]:

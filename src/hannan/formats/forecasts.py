@@ -26,6 +26,7 @@ _KEY = re.compile(
 _ROW_NUMBERS = re.compile(r"|unnamed: 0|#|row|index", re.IGNORECASE)
 _BOUND = re.compile(r".+-(lo|hi)-[\d.]+")  # of a model's interval, as Nixtla's libraries name it
 _ISSUE = re.compile(r"cut-?off|issued|origin", re.IGNORECASE)
+_HORIZON = re.compile(r"h|(.*[ _])?(horizon|lead|ahead)|lead[ _]?time", re.IGNORECASE)
 _RADIX = 1000  # of a time that is several numbers, such as a year and a week
 NOT_AN_EXPERT = (
     "mend it, or say if the column tells series apart (by=, --by), names the experts (long=, "
@@ -100,6 +101,29 @@ def time_and_experts(
     if not experts:
         raise InputError("it needs a column for each expert, besides the target")
     return timeline, list(experts)
+
+
+def require_no_lead(table: Table, by: Sequence[int], unused: Sequence[int]) -> None:
+    """Forecasts that were made ahead must not be taken to know the latest outcomes."""
+    names = table.names
+    signs = [j for j in (*by, *unused) if _HORIZON.fullmatch(names[j])]
+    signs += [j for j in unused if _ISSUE.fullmatch(names[j]) or holds_dates(table, j)]
+    if signs:
+        raise InputError(
+            f"the column {brief(names[signs[0]])} may say that forecasts were made ahead: "
+            "give delay= (--delay), which may be 0, or issued= (--issued)"
+        )
+
+
+def require_no_time(table: Table, columns: Sequence[int]) -> None:
+    """The order of the rows must not stand for the time if one of these columns might."""
+    for name in (table.names[j] for j in columns):
+        if may_name_rounds(name) and not _ROW_NUMBERS.fullmatch(name):
+            raise InputError(
+                f"the column {brief(name)} may say when the rounds were: to have the rows sorted, "
+                "name dates or numbers with time= (--time). If each series' rows already run from "
+                "oldest to newest, leave it out with ignore= (--ignore)"
+            )
 
 
 def _is_whole(values: Floats) -> bool:
@@ -203,6 +227,8 @@ def _timeline(
             if np.isnan(hours).any():
                 raise table.error(int(np.isnan(hours).argmax()), clocks[0], "the hour is missing")
             times = times + (hours * 3.6e9).round().astype("m8[us]")
+        if named:
+            _require_undivided(table, times, [j for j in counts if j not in clocks[:1]])
         return Timeline([*dated, *counts], times, order)
     numeric = {j: values for j, values in counts.items() if values is not None}
     if named and len(numeric) == len(counts):
@@ -224,6 +250,18 @@ def _timeline(
         if name != "id" and (falls[1:] & falls[:-1]).any():
             raise InputError(f"the column {brief(name)} runs backward: sort the rows, oldest first")
     return Timeline(columns)
+
+
+def _require_undivided(table: Table, times: Instants, columns: Sequence[int]) -> None:
+    """Beside dates only hours count, so no other part of the time may tell rounds apart."""
+    for j in columns:
+        _, firsts, moments = np.unique(times, return_index=True, return_inverse=True)
+        codes = table.columns[j].coded().codes
+        if (codes != codes[firsts[moments]]).any():
+            raise InputError(
+                f"the column {brief(table.names[j])} divides a date, as only hours can: give times "
+                "of day such as 13:30, or call it 'hour' if it counts hours"
+            )
 
 
 def _as_one_number(table: Table, counts: dict[int, Floats]) -> Floats:
