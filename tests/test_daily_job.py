@@ -233,3 +233,9 @@ def test_states_of_version_1_go_on_as_they_would_have(name, cli, tmp_path):
     command = "aggregate", STATES / f"{name}.csv", "--target", "y", "--state", state
     assert "cannot revise 20 rows" in " ".join(cli(*command).split())
     assert_allclose(cli(*command, "--json")["predictions"], expected, rtol=1e-10)
+
+
+def test_a_job_gives_round_numbers_back_as_they_came(history):
+    table = history.assign(date=np.arange(40) + 100)
+    made = hn.DailyJob().update(table, "y", time="date").fit.to_frame()
+    pd.testing.assert_frame_equal(made, hn.aggregate(table, "y", time="date").to_frame())

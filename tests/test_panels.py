@@ -259,3 +259,9 @@ def test_a_panel_is_printed_and_drawn(rng, tmp_path):
     figure = fit.plot(tmp_path / "hub.png", series=[("US", 2), ("01", 0)])
     assert [axes.get_title() for axes in figure.axes[2:]] == ["US, 2", "01, 0"]
     assert all(axes.collections for axes in figure.axes[2:])
+
+
+def test_a_time_of_several_numbers_indexes_the_results():
+    table = pd.DataFrame({"year": [2027, 2026], "week": [1, 53], "a": [2.5, 1.5], "y": 1.0})
+    made = hn.aggregate(table, "y", time=["year", "week"]).predictions
+    assert made.to_dict() == {(2026, 53): 1.5, (2027, 1): 2.5}

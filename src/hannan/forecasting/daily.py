@@ -16,10 +16,11 @@ from hannan.forecasting.aggregator import Aggregator
 from hannan.forecasting.combining import combine
 from hannan.forecasting.data import TableOptions, is_table, read_forecasts
 from hannan.forecasting.fit import Fit
-from hannan.forecasting.forecasts import Forecasts, label_text
+from hannan.forecasting.forecasts import Column, Forecasts, label_text
 from hannan.forecasting.job_parts import JobParts, take
 from hannan.forecasting.job_settings import JobSettings, settings_of, settled
 from hannan.forecasting.losses import Loss, LossLike
+from hannan.forecasting.merging import RowCounts
 from hannan.forecasting.rules import Method, PriorLike, RuleLike
 
 
@@ -48,8 +49,8 @@ class DailyUpdate(Printable):
     def to_dict(self, interval: float | None = None) -> dict[str, object]:
         """The fit's results and the counts by name, as `hannan aggregate --json` prints them."""
         facts = self.fit.to_dict(interval) if self.fit else {"predictions": [], "weights": []}
-        counts = "new", "revised", "unchanged", "unrevisable", "rounds"
-        return {**facts, **{name: getattr(self, name) for name in counts}}
+        counts = {name: getattr(self, name) for name in RowCounts._fields}
+        return {**facts, **counts, "rounds": self.rounds}
 
     def _report(self) -> Report:
         note = f"Rows: {self.new:,} new, {self.revised:,} revised, {self.unchanged:,} unchanged. "
@@ -123,19 +124,19 @@ class DailyJob(Printable, Savable):
         if y is None and settings.y is None:
             raise InputError("give the outcomes, or the name of their column, as y")
         # Until a job has a delay, the reader is to ask for one if the table seems to need it.
-        has_delay = delay is not None or (parts["settings"] is not None and not settings.issued)
+        is_first = parts["settings"] is None
+        has_delay = delay is not None or not (is_first or settings.issued)
         table = read_forecasts(
             forecasts,
             settings.y if y is None else y,
             delay=settings.delay if has_delay else None,
             **cast(TableOptions, {**settings.table_options(), **reading}),
         )
-        parts["settings"] = _noting(settings, table)
-        merged, unrevisable = take(parts, settings, table, prior)
+        parts["settings"] = _with_clock_of(table, settings)
+        counts = take(parts, settings, table, prior)
         fit = _fit_of(parts)
         self._parts = parts
-        counts = merged[1:] if merged else (0, 0, 0)
-        return DailyUpdate(fit, *counts, unrevisable, self.rounds, self._through())
+        return DailyUpdate(fit, *counts, self.rounds, self._through())
 
     def _through(self) -> str:
         kept, earlier = self._parts["kept"], self._parts["earlier"]
@@ -158,19 +159,28 @@ class DailyJob(Printable, Savable):
         return [f"DailyJob: {counted(self.rounds, 'round')}, through {self._through()}."]
 
 
-def _noting(settings: JobSettings, table: Forecasts) -> JobSettings:
-    """What this table showed, and one with a single row might not."""
+def _with_clock_of(table: Forecasts, settings: JobSettings) -> JobSettings:
+    """Keep the column of round numbers and the order of dates, which one row may not show."""
     numbered = table.dates is not None and table.dates.dtype.kind != "M"
     if numbered and len(table.time) == 1 and not settings.time:
         settings = settings._replace(time=(table.time[0].name,))
     return settings._replace(dates=settings.dates or table.order)
 
 
+def _as_shown(time: Column) -> Column:
+    """Round numbers are kept as floats, but whole ones are given back as they came."""
+    cells = time.cells
+    if cells.dtype.kind == "f" and (cells == cells.round()).all() and np.abs(cells).max() < 2**53:
+        return Column(time.name, cells.astype(np.int64))
+    return time
+
+
 def _fit_of(parts: JobParts) -> Fit | None:
     settings, kept, earlier = parts["settings"], parts["kept"], parts["earlier"]
     if settings is None or kept is None:
         return None
-    data = kept._replace(library="pandas", index=kept.dates)
+    time = _as_shown(kept.time[0])
+    data = kept._replace(library="pandas", time=(time,), index=time.cells)
     if earlier is not None:
         return earlier.preview(data._replace(delays=None))
     prior = np.array([parts["prior"][str(name)] for name in kept.experts or ()])

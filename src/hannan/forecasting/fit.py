@@ -132,9 +132,9 @@ class Fit(Printable):
         """
         low, high = interval(self._combined, inputs.real("coverage", coverage, above=0, below=1))
         points = self._data._replace(levels=None)
-        return points.as_predictions(low[:, None], "low"), points.as_predictions(
-            high[:, None], "high"
-        )
+        lows = points.as_predictions(low[:, None], "low")
+        highs = points.as_predictions(high[:, None], "high")
+        return lows, highs
 
     def oracle(self, kind: str = "convex", switches: int | None = None) -> Oracle:
         """The plain "average" or "median", or the best "expert", "convex" mixture or "switching".

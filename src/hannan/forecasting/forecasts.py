@@ -159,7 +159,10 @@ class Forecasts(NamedTuple):
 
     def _index_columns(self) -> list[Column]:
         keys = [column.at(self.series_numbers) for column in self.by]
-        if isinstance(self.index, np.ndarray):
+        numbered = self.dates is not None and self.dates.dtype.kind != "M"
+        if self.regrouped and numbered and len(self.time) > 1:  # as a year and a week
+            keys.extend(self.time)
+        elif isinstance(self.index, np.ndarray):
             keys.append(Column(self.time[0].name, self.index))
         elif self.index is not None:
             keys.append(Column(self.index.name, self.index))

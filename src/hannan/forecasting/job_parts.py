@@ -16,7 +16,7 @@ from hannan.forecasting.data import fit_for
 from hannan.forecasting.forecasts import Forecasts
 from hannan.forecasting.job_settings import JobSettings
 from hannan.forecasting.losses import Loss
-from hannan.forecasting.merging import Merged, merge
+from hannan.forecasting.merging import RowCounts, merge
 from hannan.forecasting.rules import PriorLike, as_prior
 
 
@@ -36,10 +36,8 @@ class JobParts(TypedDict):
     earlier: Aggregator | None
 
 
-def take(
-    parts: JobParts, settings: JobSettings, table: Forecasts, prior: PriorLike
-) -> tuple[Merged | None, int]:
-    """Put a table into the parts. Also returns how many of its rows came too late for that."""
+def take(parts: JobParts, settings: JobSettings, table: Forecasts, prior: PriorLike) -> RowCounts:
+    """Put a table into the parts, but for the rows that an earlier aggregator has counted."""
     place, dates = table.place, table.dates
     if dates is None or place is None:
         raise InputError(
@@ -61,12 +59,11 @@ def take(
             "its rows: add a column of hours, or tell the series apart with by= (--by)"
         )
     if start == len(dates):
-        return None, start
+        return RowCounts(unrevisable=start)
     kept = parts["kept"] or _no_rounds(table)
     _require_same_clock(kept.dates is not None and kept.dates.dtype.kind == "M", dates)
-    merged = merge(kept, table.since(start), bool(settings.long))
-    parts["kept"] = merged.data
-    return merged, start
+    parts["kept"], counts = merge(kept, table.since(start), bool(settings.long))
+    return counts._replace(unrevisable=start)
 
 
 def _no_rounds(table: Forecasts) -> Forecasts:

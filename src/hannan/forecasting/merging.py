@@ -15,16 +15,16 @@ from hannan.forecasting.forecasts import Column, Forecasts, label_text
 from hannan.forecasting.panels import series_key, text_order
 
 
-class Merged(NamedTuple):
-    """All the rounds, and how many of the table's rows were of each sort."""
+class RowCounts(NamedTuple):
+    """How many of a table's rows were of each sort."""
 
-    data: Forecasts
-    new: int
-    revised: int
-    unchanged: int
+    new: int = 0
+    revised: int = 0
+    unchanged: int = 0
+    unrevisable: int = 0
 
 
-def merge(kept: Forecasts, table: Forecasts, long: bool) -> Merged:
+def merge(kept: Forecasts, table: Forecasts, long: bool) -> tuple[Forecasts, RowCounts]:
     """Both must have dates, and the same sorts of keys. In a `long` table a row is one expert's."""
     experts = _all_experts(kept, table, long)
     levels = None
@@ -78,8 +78,8 @@ def merge(kept: Forecasts, table: Forecasts, long: bool) -> Merged:
         issued=Column(table.issued.name, keys[2][sources]) if table.issued else None,
         delays=None if table.delays is None else delays,
     )
-    counts = int(new.sum()), int(revised.sum())
-    return Merged(data, *counts, int(given.sum()) - sum(counts))
+    unchanged = given & ~new & ~revised
+    return data, RowCounts(int(new.sum()), int(revised.sum()), int(unchanged.sum()))
 
 
 def _differs(a: Floats, b: Floats) -> Bools:

@@ -215,11 +215,13 @@ def _timeline(
     dated = [j for j in columns if holds_dates(table, j, named_for_time=True)]
     if len(dated) > 1:
         raise InputError("time takes one column of dates, and perhaps one of hours")
-    counts = {j: clock_hours(table, j) for j in columns if j not in dated}
-    clocks = [j for j in counts if counts[j] is not None or table.names[j].lower() == "hour"]
-    for j in counts:
-        if counts[j] is None:
-            counts[j] = floats_or_none(table.columns[j])
+    counts: dict[int, Floats | None] = {}
+    clocks = []
+    for j in [j for j in columns if j not in dated]:
+        hours = clock_hours(table, j)
+        counts[j] = floats_or_none(table.columns[j]) if hours is None else hours
+        if hours is not None or table.names[j].lower() == "hour":
+            clocks.append(j)
     if dated:
         times, order = read_dates(table, dated[0], order, rising=not any_order)
         hours = counts[clocks[0]] if clocks else None
