@@ -78,7 +78,7 @@ class Bidders(NamedTuple):
 
         chances = by_bid(self.chances)
         to_values = hstack([by_bid(self.chances * self.worths), -chances])
-        return [to_values, csr_array(self._term_slopes(chances.T @ plans)), chances.T]
+        return [to_values, csr_array(self.term_slopes(chances.T @ plans)), chances.T]
 
     def terms(self, shares: Floats) -> Floats:
         """(2, K, bids): `wins` and `costs`, given each bidder's shares of the bids."""
@@ -86,7 +86,8 @@ class Bidders(NamedTuple):
         _fill_terms(self, shares, np.empty(len(self.counts), shares.dtype), terms)
         return terms
 
-    def _term_slopes(self, shares: Floats) -> Floats:
+    def term_slopes(self, shares: Floats) -> Floats:
+        """The derivative of the flattened `terms` in the shares."""
         # The terms are polynomials, so a tiny imaginary step gives a derivative to the last digit.
         step = 1e-30
         moved = shares + 1j * step * np.eye(len(shares))

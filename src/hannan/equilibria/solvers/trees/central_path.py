@@ -19,10 +19,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.base.arrays import Floats
-from hannan.equilibria.solvers.trees.conditions import Conditions, Factored
+from hannan.equilibria.solvers.trees.bid_conditions import BidConditions
+from hannan.equilibria.solvers.trees.conditions import Conditions, System
+from hannan.games.trees.bidders import Bidders
 from hannan.games.trees.form import SequenceForm
+from hannan.games.trees.leaves import Leaves
 from hannan.games.trees.sequences import fill_subtotals
 
+_CONDITIONS: dict[type, type[Conditions]] = {Leaves: Conditions, Bidders: BidConditions}
+_MOST_WORK = 3 * 10**8  # in all attempts, as `Conditions` counts it: about half a minute
 _ATTEMPTS = 8
 _MOST_STEPS = 5000  # in an attempt
 _MOST_CORRECTIONS = 8
@@ -41,11 +46,13 @@ class _Point(NamedTuple):
 
 def central_path(form: SequenceForm) -> Iterator[Floats | None]:
     """Behaviors that come nearer and nearer to equilibrium, with None for a step between them."""
-    conditions, rng = Conditions(form), np.random.default_rng(0)
+    conditions, rng = _CONDITIONS[type(form.payoffs)](form), np.random.default_rng(0)
     for attempt in range(_ATTEMPTS):
         prior = np.exp(rng.normal(size=form.size) * (1.0 if attempt else 0.2))
         prior /= form.by_player(prior).max()
         yield from _Path(conditions, prior, care=0.7**attempt).follow()
+        if conditions.work > _MOST_WORK:
+            return
 
 
 class _Path:
@@ -64,6 +71,8 @@ class _Path:
         tangent = self._tangent(point, system, orientation)
         step, next_finish = 1.0, _FIRST_FINISH
         for _ in range(_MOST_STEPS):
+            if self.conditions.work > _MOST_WORK:
+                break
             yield None
             stepped = self._step(point, tangent, step, orientation)
             if stepped is None:
@@ -76,7 +85,7 @@ class _Path:
             if point.coldness > next_finish and tangent[-1] > 0:
                 next_finish = point.coldness + 1.5
                 staying = tangent[:-1] > _FADING * tangent[-1]
-                yield self.conditions.indifferent(point.plans * staying)
+                yield from self.conditions.indifferent(point.plans * staying)
                 yield self.form.behavior(point.plans)
             if not start.coldness - 1 < point.coldness < _COLDEST:
                 break
@@ -93,14 +102,14 @@ class _Path:
     def _slacks(self, point: _Point) -> Floats:
         return math.exp(-point.coldness) * self.prior / point.plans
 
-    def _linearized(self, point: _Point) -> Factored | None:
+    def _linearized(self, point: _Point) -> System | None:
         return self.conditions.linearized(point.plans, self._slacks(point))
 
-    def _drift(self, point: _Point, system: Factored) -> Floats:
+    def _drift(self, point: _Point, system: System) -> Floats:
         """How log(plans) and the duals move with the coldness."""
         return system.solve(self._slacks(point))
 
-    def _tangent(self, point: _Point, system: Factored, orientation: int) -> Floats:
+    def _tangent(self, point: _Point, system: System, orientation: int) -> Floats:
         """In log(plans) and the coldness. The path turns back with the determinant's sign."""
         tangent = np.append(self._drift(point, system)[: self.form.size], 1.0)
         return tangent * (system.sign * orientation / np.abs(tangent).max())

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,8 @@ from hannan.games.trees.form import SequenceForm
 
 _NEWTON_STEPS = 6
 _LARGEST_SUPPORT = 2000  # for which Newton's method is quick
+_DENSEST_SUPPORT = 80_000  # entries of its equations, likewise
+_OVERHEAD = 5000  # of a factorization, as a number of entries that take as long
 _DAMPING = 1e-14  # of least squares, since ties leave the equations short of full rank
 
 
@@ -26,29 +29,36 @@ def flow_matrix(form: SequenceForm) -> sparse.csr_array:
     return sparse.csr_array((entries, (rows, columns)), (form.players + len(choices), form.size))
 
 
-class Factored(NamedTuple):
-    """A square matrix, ready to solve, and the sign of its determinant."""
+class System(Protocol):
+    """Linear equations, ready to solve."""
 
+    @property
+    def sign(self) -> int:
+        """It changes when that of the determinant does."""
+
+    def solve(self, side: Floats) -> Floats:
+        """Entries that `side` lacks at its end are 0."""
+
+
+class _Factored(NamedTuple):
     factors: SuperLU
     sign: int
 
     def solve(self, side: Floats) -> Floats:
-        """Entries that `side` lacks at its end are 0."""
         whole = np.zeros(self.factors.shape[0])
         whole[: len(side)] = side
         return self.factors.solve(whole)
 
 
-def _factored(matrix: sparse.sparray, in_order: bool = False) -> Factored | None:
-    """None if the matrix is singular. `in_order` takes the pivots down the diagonal."""
-    options = {"permc_spec": "NATURAL", "diag_pivot_thresh": 0.0} if in_order else {}
+def _factored(matrix: sparse.sparray) -> _Factored | None:
+    """None if the matrix is singular."""
     try:
-        factors = splu(matrix.tocsc(), **options)
+        factors = splu(matrix.tocsc())
     except RuntimeError:
         return None
     swaps = _swaps(factors.perm_r[factors.perm_c])
     flips = swaps + np.count_nonzero(factors.U.diagonal() < 0)
-    return Factored(factors, -1 if flips % 2 else 1)
+    return _Factored(factors, -1 if flips % 2 else 1)
 
 
 def _swaps(permutation: Ints) -> int:
@@ -59,10 +69,14 @@ def _swaps(permutation: Ints) -> int:
 
 
 class Conditions:
-    """Each sequence's value and slack add up to what its duals ask, and the plans are plans."""
+    """Each sequence's value and slack add up to what its duals ask, and the plans are plans.
+
+    Attributes:
+        work: How many entries all the factors so far have had, as a measure of the time taken.
+    """
 
     def __init__(self, form: SequenceForm) -> None:
-        self.form = form
+        self.form, self.work = form, 0
         self.flows = flow_matrix(form)
         self._flow_entries = self.flows.tocoo()
         self._inflows = np.concatenate([form.roots, form.sequences.parents])
@@ -79,11 +93,11 @@ class Conditions:
         sizes = plans[self._inflows]
         return np.where(sizes > 0, sizes, 1.0)
 
-    def linearized(self, plans: Floats, slacks: Floats) -> Factored | None:
+    def linearized(self, plans: Floats, slacks: Floats) -> System | None:
         """The Jacobian, ready to solve. None if it is singular."""
-        jacobian = self._jacobian(plans, slacks)
-        # With further unknowns, only their corner is dense, and it stays so if they go last.
-        return _factored(jacobian, in_order=jacobian.shape[0] > sum(self.flows.shape))
+        system = _factored(self._jacobian(plans, slacks))
+        self.work += _OVERHEAD + (0 if system is None else system.factors.nnz)
+        return system
 
     def _jacobian(self, plans: Floats, slacks: Floats) -> sparse.coo_array:
         """The derivative of `misses` in log(plans) and the duals, for slacks that go as 1 / plans.
@@ -116,8 +130,8 @@ class Conditions:
         rows, columns, entries = map(np.concatenate, zip(*blocks, strict=True))
         return sparse.coo_array((entries, (rows, columns)), (end, end))
 
-    def indifferent(self, plans: Floats) -> Floats:
-        """A behavior on the plans' support, by Newton's method for indifference within it."""
+    def indifferent(self, plans: Floats) -> Iterator[Floats | None]:
+        """None for each of Newton's steps to indifference on the support, then the behavior."""
         form, duals = self.form, np.zeros(self.flows.shape[0])
         behavior = form.behavior(plans)
         for _ in range(_NEWTON_STEPS if np.count_nonzero(plans) <= _LARGEST_SUPPORT else 0):
@@ -129,8 +143,12 @@ class Conditions:
             misses[: form.size + len(duals)] = self.misses(plans, duals, 0.0)
             if np.abs(misses[is_kept]).max() < 1e-15:
                 break
+            on_support = jacobian[is_kept][:, is_kept]
+            if on_support.nnz > _DENSEST_SUPPORT:
+                break
+            yield None
             move = np.zeros(len(is_kept))
-            move[is_kept] = _least_squares(jacobian[is_kept][:, is_kept], -misses[is_kept])
+            move[is_kept] = _least_squares(on_support, -misses[is_kept])
             growth = 1 + move[: form.size]
             if not np.isfinite(move).all():
                 break
@@ -138,7 +156,7 @@ class Conditions:
             behavior = form.behavior(plans * np.where(growth > 1e-6, growth, 0.0))
             if np.abs(growth - 1).max() < 1e-13:
                 break
-        return behavior
+        yield behavior
 
 
 def _least_squares(matrix: sparse.csr_array, side: Floats) -> Floats:
