@@ -17,10 +17,28 @@ _CHANCE_PLAYER, _SIMULTANEOUS, _TERMINAL = -1, -2, -4  # OpenSpiel's numbers
 
 
 class _Position(NamedTuple):
-    """An OpenSpiel state. Simultaneous moves are taken in turn, and `chosen` are those so far."""
+    """An OpenSpiel state.
+
+    Attributes:
+        chosen: Simultaneous moves are taken in turn, and these are the ones so far.
+        memories: All that each player has observed and done, if the game does not keep it.
+    """
 
     state: Any
-    chosen: tuple[int, ...] = ()
+    chosen: tuple[int, ...]
+    memories: tuple[str, ...]
+
+
+def _arrived(state: Any, memories: tuple[str, ...], moves: dict[int, int]) -> _Position:
+    """The position that the players' moves have led to. Each remembers only her own."""
+    if not memories or state.is_terminal():
+        return _Position(state, (), memories)
+    longer = []
+    for k, memory in enumerate(memories):
+        done = f"[move {moves[k]}] " if k in moves else ""
+        observed = "" if state.is_chance_node() else state.observation_string(k)
+        longer.append(f"{memory}{done}{observed}; ")
+    return _Position(state, (), tuple(longer))
 
 
 class _OpenSpielRules:
@@ -29,23 +47,26 @@ class _OpenSpielRules:
         if kind.dynamics.name == "MEAN_FIELD" or kind.chance_mode.name == "SAMPLED_STOCHASTIC":
             raise InputError(f"{game} does not list its chances or its players, so it has no tree")
         self._has_labels = kind.provides_information_state_string
-        if not self._has_labels and kind.information.name == "IMPERFECT_INFORMATION":
+        needs_memories = not self._has_labels and kind.information.name == "IMPERFECT_INFORMATION"
+        if needs_memories and not kind.provides_observation_string:
             raise InputError(f"{game} does not say what its players know: it has no tree")
         self.players = player_names(None, game.num_players())
-        self.start = self._settled(game.new_initial_state(), ())
+        memories = ("",) * len(self.players) if needs_memories else ()
+        self.start = self._settled(_arrived(game.new_initial_state(), memories, {}))
 
-    def _settled(self, state: Any, chosen: tuple[int, ...]) -> _Position:
+    def _settled(self, position: _Position) -> _Position:
         """Pass over players who have no move, and apply the moves once all have chosen."""
-        while state.current_player() == _SIMULTANEOUS:
+        while position.state.current_player() == _SIMULTANEOUS:
+            state, chosen, memories = position
             if len(chosen) == len(self.players):
                 state = state.clone()
                 state.apply_actions(list(chosen))
-                chosen = ()
+                position = _arrived(state, memories, dict(enumerate(chosen)))
             elif state.legal_actions(len(chosen)):
                 break
             else:
-                chosen = (*chosen, 0)
-        return _Position(state, chosen)
+                position = _Position(state, (*chosen, 0), memories)
+        return position
 
     def turn(self, position: _Position) -> Turn | None:
         state = position.state
@@ -57,14 +78,20 @@ class _OpenSpielRules:
             return Turn(CHANCE, None, moves, chances)
         if mover == _SIMULTANEOUS:
             mover = len(position.chosen)
-        seen = state.information_state_string(mover) if self._has_labels else state.history_str()
+        if self._has_labels:
+            seen = state.information_state_string(mover)
+        elif position.memories:
+            seen = position.memories[mover]
+        else:
+            seen = state.history_str()
         return Turn(mover, seen, state.legal_actions(mover))
 
     def after(self, position: _Position, move: Any) -> _Position:
-        state = position.state
-        if state.current_player() == _SIMULTANEOUS:
-            return self._settled(state, (*position.chosen, move))
-        return self._settled(state.child(move), ())
+        state, chosen, memories = position
+        mover = state.current_player()
+        if mover == _SIMULTANEOUS:
+            return self._settled(_Position(state, (*chosen, move), memories))
+        return self._settled(_arrived(state.child(move), memories, {mover: move}))
 
     def payoffs(self, position: _Position) -> Sequence[float]:
         return position.state.returns()

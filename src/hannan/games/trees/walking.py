@@ -14,7 +14,10 @@ from hannan.games.trees.nodes import CHANCE, LEAF, most_nodes, require_room
 DEEPEST = 250_000  # moves in one play
 _MOST_BYTES_IN_PLAY = 2**28  # of the states and sets along one play
 _ESTIMATE_AT = 5_000  # nodes; smaller trees are spared the estimate of their size
-_TRIALS, _PLAYS_PER_TRIAL, _MARGIN = 16, 8, 2
+_ESTIMATE_EVERY = 4  # the factor by which the tree grows before the next, which is better
+_TRIALS = 16
+_FEWEST_PLAYS = 8  # in a trial
+_MARGIN = 2
 
 State = TypeVar("State")
 
@@ -76,13 +79,17 @@ class Walk(Generic[State]):
 
     def finish(self) -> TreeBuilder:
         path, state = self._path, self.source.start
+        next_estimate = _ESTIMATE_AT
         while True:
             try:
                 self._visit(state)
             except InputError as error:
                 raise InputError(f"{self._place()}: {error}") from None
-            if len(self.builder) == _ESTIMATE_AT:
-                _refuse_if_vast(self.source)
+            if len(self.builder) == next_estimate:
+                # A trial gets about an eighth of the moves that the walk has made.
+                plays = max(_FEWEST_PLAYS, next_estimate // (8 * len(path)))
+                _refuse_if_vast(self.source, plays)
+                next_estimate *= _ESTIMATE_EVERY
             while path and path[-1].taken == len(path[-1].moves):
                 path.pop()
             if not path:
@@ -148,18 +155,23 @@ def _label(seen: Hashable) -> str:
     return str(seen)
 
 
-def _refuse_if_vast(source: Source[State]) -> None:
+def _refuse_if_vast(source: Source[State], plays: int) -> None:
     """Refuse at once a tree that would take minutes to reach the memory limit.
 
     Random plays estimate the number of nodes without bias (Knuth, 1975). So by Markov's inequality,
-    a tree that fits fails every trial with a probability under `_MARGIN ** -_TRIALS`.
+    a tree that fits fails every trial with a probability under `_MARGIN ** -_TRIALS`. Where rare
+    plays lead to most of the nodes, it takes many `plays` in a trial to find them.
     """
-    players, rng = len(source.players), random.Random(0)
+    players, rng = len(source.players), random.Random(plays)
     vast = _MARGIN * most_nodes(players)
     least = float("inf")
     for _ in range(_TRIALS):
-        plays = (_estimate(source, rng, vast * _PLAYS_PER_TRIAL) for _ in range(_PLAYS_PER_TRIAL))
-        least = min(least, sum(plays) / _PLAYS_PER_TRIAL)
+        total = 0.0
+        for _ in range(plays):
+            total += _estimate(source, rng, vast * plays)
+            if total > vast * plays:
+                break
+        least = min(least, total / plays)
         if least <= vast:
             return
     require_room(least, players, f"a tree that random plays put at over {least:.1g} nodes")
