@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from tree_oracles import random_tree, table_mixture
+from tree_oracles import RandomRules, random_tree, table_mixture
 
 import hannan as hn
 from hannan.equilibria.solvers.trees.central_path import central_path
@@ -347,3 +347,32 @@ def test_commands(cli, tmp_path):
     played = cli("play", "kuhn", "--rounds", 500, "--feedback", "expected", "--alternate", "--json")
     assert played["gap"]["nash"][0] < 0.05 and len(played["average"][0]) == 6
     assert "tabulate" in cli("solve", "kuhn", "--concept", "correlated", status=2)
+
+
+class Forbidding(RandomRules):
+    def payoffs(self, state):
+        draw = self._draw("payoffs", state)
+        return [draw.choice([0, 1, 2, 3, draw.random(), -1e9]) for _ in range(self.players)]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_gaps_are_small_beside_the_ordinary_payoffs(seed):
+    solution = hn.solve(hn.Tree.from_rules(Forbidding(seed, players=2 + seed % 2, depth=5)))
+    gains = hn.check(solution.game, solution.strategies).gains()
+    assert (gains < 1e-4 * np.maximum(3, np.abs(solution.payoffs))).all()
+
+
+def test_a_huge_payoff_that_is_never_met_does_not_make_even_play_converge():
+    tables = np.array([[[3, -1], [-2, 1]], [[-3, 1], [2, -1]]], float)
+    rules = SimpleNamespace(
+        players=2,
+        turn=lambda state: (
+            None if state == (1,) or len(state) == 3 else ["chance", 0, 1][len(state)]
+        ),
+        sees=lambda _: "nothing",
+        moves=lambda _: [0, 1],
+        chances=lambda _: [1, 0],
+        payoffs=lambda state: [-1e12, 1e12] if state == (1,) else tables[:, *state[1:]],
+    )
+    solution = hn.solve(hn.Tree.from_rules(rules), time_limit=0)
+    assert solution.converged == (solution.gap < 5e-4)

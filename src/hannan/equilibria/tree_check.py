@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self, cast
 
@@ -12,9 +13,11 @@ from hannan.base.errors import InputError
 from hannan.base.reports import Report, number
 from hannan.equilibria.evidence import Check
 from hannan.equilibria.mixture import Mixture
+from hannan.equilibria.spreads import forgiven
 from hannan.equilibria.tree_play import carried_over, read_play
 from hannan.games.kinds import AnyGame
 from hannan.games.trees.extensive import ExtensiveGame, Strategy
+from hannan.games.trees.leaves import Leaves
 from hannan.games.trees.listing import strategy_columns, strategy_report
 from hannan.games.trees.responses import best_changes
 from hannan.regret import definitions
@@ -49,9 +52,9 @@ class TreeCheck(Check):
         return cls(game, read_play(known, given))
 
     def _carried_to(self, game: AnyGame) -> Check | None:
-        play = self.play
-        if game is not self.game:
-            play = carried_over(self.game, self._by_move, cast(ExtensiveGame, game))  # type: ignore[assignment]
+        if game is self.game:
+            return self
+        play = carried_over(self.game, self._by_move, cast(ExtensiveGame, game))
         return None if play is None else TreeCheck(game, play)
 
     @property
@@ -117,7 +120,26 @@ class TreeCheck(Check):
         return self._gains(concept) * self.game.form.unit
 
     def relative_gap(self, concept: str) -> float:
-        return max(float((self._gains(concept) * self.game.form.scales).max()), 0.0)
+        """Gains count against her range, and beside huge payoffs against what is ordinary."""
+        gap = max(float((self._gains(concept) * self.game.form.scales).max()), 0.0)
+        spans = self.game.ordinary_spans
+        if any(spans):
+            for gain, span, met in zip(self.gains(concept), spans, self._met(concept), strict=True):
+                if span is not None:
+                    gap = max(gap, forgiven(float(gain / max(span.spread, met))))
+        return gap
+
+    def _met(self, concept: str) -> Floats:
+        """The mean size of each player's payoffs, in her play and in her best response.
+
+        If she really meets huge payoffs, then they are what is ordinary.
+        """
+        form, faced = self.game.form, self.faced(concept)
+        leaves = cast(Leaves, form.payoffs)
+        unsigned = replace(form, payoffs=leaves._replace(weights=np.abs(leaves.weights)))
+        best_plans = form.plans(form.best_behavior(faced.values, faced.plans))
+        mean_plans = (faced.plans + best_plans) / 2
+        return form.unit * form.by_player(unsigned.values(faced.plans) * mean_plans)
 
     def deviation(self, concept: str = "nash") -> TreeDeviation:
         gains = self.gains(concept)
