@@ -5,6 +5,8 @@ import pytest
 from tree_oracles import auction_table
 
 import hannan as hn
+from hannan.equilibria.solvers.trees.bid_conditions import BidConditions
+from hannan.equilibria.solvers.trees.conditions import Conditions
 
 RULES = "first", "second", "all-pay"
 VALUES, BIDS = (np.arange(100) + 0.5) / 100, np.linspace(0, 1, 101)
@@ -112,3 +114,22 @@ def test_a_solution_plots_saves_and_starts_a_finer_auction(tmp_path):
 def test_bad_auctions(change, message):
     with pytest.raises(hn.InputError, match=message):
         hn.games.private_auction(**{"values": [[1, 2], [1]], "bids": [0, 1]} | change)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_reduced_equations_are_the_whole_ones(rule, rng):
+    form = small(rule).form
+    whole, reduced = Conditions(form), BidConditions(form)
+    signs = set()
+    for size in np.logspace(0, -4, 20):
+        plans, slacks = rng.uniform(0.1, 1, (2, form.size))
+        side = rng.normal(size=sum(whole.flows.shape))
+        systems = whole.linearized(plans, size * slacks), reduced.linearized(plans, size * slacks)
+        assert systems[1].solve(side) == pytest.approx(systems[0].solve(side)[: len(side)], 1e-5)
+        signs.add(systems[0].sign * systems[1].sign)
+    assert len(signs) == 1
+
+
+def test_unequal_bidders_reach_the_default_tolerance():
+    values = [np.linspace(0, top, 15) for top in (1, 1.3, 1.6, 2)]
+    assert hn.solve(hn.games.private_auction(values, np.linspace(0, 1.5, 20))).gap < 4e-9

@@ -325,3 +325,20 @@ def test_a_small_tree_prints_and_draws(poker, tmp_path):
     assert {"high (0.5)", "meet", "2, -2"} <= set(texts) and (tmp_path / "tree.png").exists()
     with pytest.raises(hn.InputError, match="too large to draw"):
         hn.games.leduc().plot()
+
+
+def test_observations_make_sets_where_openspiel_has_none(pyspiel):
+    game = pyspiel.load_game(
+        "hanabi(colors=1,ranks=2,hand_size=1,max_information_tokens=1,max_life_tokens=1)"
+    )
+    tree = hn.as_game(game)
+    assert tree.perfect_recall
+    # A player sees her partner's card but not her own, which is a one or a two.
+    first_choices = [key for key in tree.information_sets[0] if "[move" not in key]
+    assert len(first_choices) == 2
+    assert 0 < hn.solve(tree).payoffs[0] <= 2
+
+
+def test_a_vast_tree_whose_plays_are_mostly_short_is_refused(pyspiel):
+    with pytest.raises(hn.InputError, match="memory"):
+        hn.as_game(pyspiel.load_game("phantom_ttt"))

@@ -82,9 +82,11 @@ class _Reader:
         return self.tokens[self.taken - 1]
 
     def skip(self, token: str) -> bool:
-        found = self.tokens[self.taken] == token
-        self.taken += found
-        return found
+        """Take the token if it is next, and say whether it was."""
+        if self.tokens[self.taken] != token:
+            return False
+        self.take()
+        return True
 
     def unexpected(self, wanted: str) -> InputError:
         return InputError(f"expected {wanted}, not {described(self.tokens[self.taken - 1])}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,10 +32,10 @@ def draw_tree(tree: Tree, path: Destination = None) -> Figure:
 
 def draw_play(game: ExtensiveGame, by_move: Sequence[Floats], path: Destination) -> Figure:
     """An auction's bid functions, or a tree whose moves are as bold as they are likely."""
-    if isinstance(game, PrivateAuction):
-        return _bid_functions(game, by_move, path)
-    assert isinstance(game, Tree)
-    return _drawn(game, game.move_probabilities(by_move), path)
+    if game.has_revenue:
+        return _bid_functions(cast(PrivateAuction, game), by_move, path)
+    tree = cast(Tree, game)
+    return _drawn(tree, tree.move_probabilities(by_move), path)
 
 
 def _drawn(tree: Tree, boldness: Floats, path: Destination) -> Figure:

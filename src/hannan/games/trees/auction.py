@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -205,8 +206,7 @@ class PrivateAuction(ExtensiveGame):
         )
 
     def revenue(self, by_move: Sequence[Floats]) -> float:
-        bidders = self.form.payoffs
-        assert isinstance(bidders, Bidders)
+        bidders = cast(Bidders, self.form.payoffs)
         played = zip(self.probabilities, by_move, strict=True)
         shares = np.concatenate(
             [chances @ own.reshape(len(chances), -1) for chances, own in played]

@@ -8,6 +8,8 @@ too. So an equilibrium of the game among colors is one of the whole game.
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,8 +32,7 @@ _WHOLE = 2.0**60  # weights are at most 2, and as whole numbers they add up in a
 
 
 def quotient_of(form: SequenceForm) -> Quotient:
-    leaves = form.payoffs
-    assert isinstance(leaves, Leaves)
+    leaves = cast(Leaves, form.payoffs)
     if form.size >= _FEWEST:
         colors = np.repeat(np.arange(form.players, dtype=np.uint64), np.diff(form.sequences.roots))
         totals, set_colors = np.empty_like(colors), np.empty(len(form.widths), np.uint64)

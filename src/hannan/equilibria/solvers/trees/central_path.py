@@ -31,8 +31,22 @@ _MOST_WORK = 3 * 10**8  # in all attempts, as `Conditions` counts it: about half
 _ATTEMPTS = 8
 _MOST_STEPS = 5000  # in an attempt
 _MOST_CORRECTIONS = 8
-_LONGEST, _SHORTEST = 3.0, 1e-7  # steps, as the greatest change in any logarithm
-_FIRST_FINISH, _COLDEST = -math.log(1e-3), -math.log(1e-16)
+
+# Lengths of steps, as the greatest change in any logarithm.
+_LONGEST = 3.0
+_SHORTEST = 1e-7
+_GROWTH = 1.6  # after an easy step
+
+# Lengths of corrections, as shares of the step.
+_LARGEST_CORRECTION = 0.4
+_EASY_CORRECTION = 0.15
+_LAST_CORRECTION = 2e-3
+_CONTRACTION = 0.7  # the most that a correction may be of the one before
+
+# Coldnesses at which to guess the end of the path.
+_FIRST_FINISH = -math.log(1e-3)
+_BETWEEN_FINISHES = 1.5
+_COLDEST = -math.log(1e-16)
 _FADING = -0.25  # a plan that falls faster than this power of 1 / mu is on its way to 0
 
 
@@ -81,9 +95,11 @@ class _Path:
                     break
                 continue
             point, tangent, was_easy = stepped
-            step = min(step * (1.6 if was_easy else 1.0), _LONGEST * self.care)
+            if was_easy:
+                step *= _GROWTH
+            step = min(step, _LONGEST * self.care)
             if point.coldness > next_finish and tangent[-1] > 0:
-                next_finish = point.coldness + 1.5
+                next_finish = point.coldness + _BETWEEN_FINISHES
                 staying = tangent[:-1] > _FADING * tangent[-1]
                 yield from self.conditions.indifferent(point.plans * staying)
                 yield self.form.behavior(point.plans)
@@ -118,14 +134,32 @@ class _Path:
         self, point: _Point, tangent: Floats, step: float, orientation: int
     ) -> tuple[_Point, Floats, bool] | None:
         """The next point, its tangent, and whether it was near the guess. None if too long."""
-        size = self.form.size
         plans = self.form.plans(self.form.behavior(point.plans * np.exp(step * tangent[:-1])))
-        point = _Point(plans, point.duals, point.coldness + step * tangent[-1])
+        guess = _Point(plans, point.duals, point.coldness + step * tangent[-1])
+        corrected = self._corrected(guess, tangent, self.care * min(1.0, max(step, 1e-2)))
+        if corrected is None:
+            return None
+        point, distance = corrected
         system = self._linearized(point)
         if system is None:
             return None
+        following = self._tangent(point, system, orientation)
+        cosine = following @ tangent / (np.linalg.norm(following) * np.linalg.norm(tangent))
+        if not cosine > 0.5:  # a sharp turn may be a jump to another path
+            return None
+        return point, following, distance < _EASY_CORRECTION * self.care * min(1.0, step)
+
+    def _corrected(
+        self, point: _Point, tangent: Floats, scale: float
+    ) -> tuple[_Point, float] | None:
+        """The nearby point on the path, and about how far it is. None if there is none."""
+        system = self._linearized(point)
+        if system is None:
+            return None
+        size = self.form.size
         drift = self._drift(point, system)
-        allowed, first = 0.4 * self.care * min(1.0, max(step, 1e-2)), None
+        allowed = _LARGEST_CORRECTION * scale
+        lengths = []
         for _ in range(_MOST_CORRECTIONS):
             misses = self.conditions.misses(point.plans, point.duals, self._slacks(point))
             move = system.solve(-misses)
@@ -135,18 +169,10 @@ class _Path:
             length = max(np.abs(move[:size]).max(), abs(cooling))
             if not length < allowed:
                 return None
-            first = length if first is None else first
-            duals = point.duals + move[size : size + len(point.duals)]
+            lengths.append(length)
+            duals = point.duals + move[size:]
             point = _Point(point.plans * (1 + move[:size]), duals, point.coldness + cooling)
-            if length < 2e-3 * self.care * min(1.0, max(step, 1e-2)):
-                break
-            allowed = 0.7 * length
-        else:
-            return None
-        system = self._linearized(point)
-        if system is None:
-            return None
-        following = self._tangent(point, system, orientation)
-        if not following @ tangent > 0.5 * np.linalg.norm(following) * np.linalg.norm(tangent):
-            return None
-        return point, following, first < 0.15 * self.care * min(1.0, step)
+            if length < _LAST_CORRECTION * scale:
+                return point, lengths[0]
+            allowed = _CONTRACTION * length
+        return None
