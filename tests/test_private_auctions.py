@@ -133,3 +133,21 @@ def test_the_reduced_equations_are_the_whole_ones(rule, rng):
 def test_unequal_bidders_reach_the_default_tolerance():
     values = [np.linspace(0, top, 15) for top in (1, 1.3, 1.6, 2)]
     assert hn.solve(hn.games.private_auction(values, np.linspace(0, 1.5, 20))).gap < 4e-9
+
+
+@pytest.mark.parametrize("reserve", [0, 0.5])
+def test_unequal_bidders_bid_their_values_under_second_prices(reserve):
+    bids = np.linspace(0, 2, 11)
+    solution = hn.solve(hn.games.private_auction([bids[:6], bids[4:]], bids, "second", reserve))
+    for k, values in enumerate(solution.game.values):
+        assert mean_bids(solution, k) == pytest.approx(values)
+
+
+def test_values_and_bids_are_known_as_they_are_printed():
+    grid = np.linspace(0, 1, 11)
+    auction = hn.games.private_auction([grid, grid], grid, "second")
+    assert grid[3] != 0.3 and hn.solve(auction).strategies[0][0.3][3] == 1
+    truthful = {value: value for value in grid.round(1)}
+    assert hn.check(auction, [truthful, truthful]).gap() < 1e-15
+    with pytest.raises(hn.InputError, match="twice"):
+        hn.check(auction, [truthful, truthful | {grid[3]: 0}])

@@ -342,3 +342,17 @@ def test_observations_make_sets_where_openspiel_has_none(pyspiel):
 def test_a_vast_tree_whose_plays_are_mostly_short_is_refused(pyspiel):
     with pytest.raises(hn.InputError, match="memory"):
         hn.as_game(pyspiel.load_game("phantom_ttt"))
+
+
+def test_sets_and_moves_are_known_by_what_the_rules_returned():
+    rules = SimpleNamespace(
+        players=2,
+        turn=lambda moves: len(moves) if len(moves) < 2 else None,
+        sees=lambda moves: ("after", *moves) if moves else 7,
+        moves=lambda _: [1, 2.0],
+        payoffs=lambda moves: moves,
+    )
+    tree = hn.Tree.from_rules(rules)
+    assert hn.solve(tree).strategies[1]["after", 2.0].tolist() == [0, 1]
+    play = [{7: 1}, {("after", 1): 2.0, ("after", 2.0): 1}]
+    assert hn.check(tree, play).payoffs.tolist() == [1, 2]

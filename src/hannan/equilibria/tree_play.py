@@ -6,6 +6,7 @@ Once clean it is a `Mixture`. Each of a player's rows has the probabilities of a
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _moves(game: ExtensiveGame, k: int, given: object) -> Floats:
     if hasattr(given, "iterrows"):
         given = dict(given.iterrows())
     if isinstance(given, Mapping):
-        mixtures = _in_order(player, sets, given)
+        mixtures = _in_order(game, k, given)
     elif isinstance(given, Sequence | np.ndarray) and not isinstance(given, str):
         mixtures = list(given)
     else:
@@ -82,18 +83,23 @@ def _moves(game: ExtensiveGame, k: int, given: object) -> Floats:
     return np.concatenate([[], *parts])
 
 
-def _in_order(player: str, sets: dict[Key, Actions], given: Mapping[Key, object]) -> list[object]:
-    if given.keys() == set(map(str, sets)):  # as JSON spells the keys
-        return [given[str(key)] for key in sets]
-    for key in given:
-        if key not in sets:
+def _in_order(game: ExtensiveGame, k: int, given: Mapping[object, object]) -> list[object]:
+    sets, player = game.information_sets[k], game.players[k]
+    by_key: dict[Key, object] = {}
+    for name, play in given.items():
+        key = game.key_for(k, name)
+        if key is None:
             raise InputError(
-                f"{player} has no information set {brief(key)}: hers are {brief(list(sets))}"
+                f"{player} has no information set {brief(name)}: hers are {brief(list(sets))}"
             )
+        if key in by_key:
+            raise InputError(f"the strategy of {player} has the information set {key!r} twice")
+        # One number names an action, such as a bid.
+        by_key[key] = shown(play) if isinstance(play, Real) else play
     for key, actions in sets.items():
-        if key not in given and len(actions) > 1:
+        if key not in by_key and len(actions) > 1:
             raise InputError(f"the strategy of {player} lacks the information set {brief(key)}")
-    return [given.get(key, [1.0]) for key in sets]
+    return [by_key.get(key, [1.0]) for key in sets]
 
 
 def _at_set(name: str, actions: Actions, given: object) -> Floats:

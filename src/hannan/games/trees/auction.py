@@ -196,6 +196,20 @@ class PrivateAuction(ExtensiveGame):
         stakes = chances * (highs - lows) / unit
         return SequenceForm(sequences, payoffs, moves, origin, units, spans, stakes)
 
+    def first_guess(self) -> tuple[Floats, ...] | None:
+        """Bidding one's value. Second prices have many other equilibria, with idle overbids."""
+        if self.rule != "second":
+            return None
+        by_move = []
+        for values in self.values:
+            is_across_reserve = (values[:, None] < self.reserve) != (self.bids < self.reserve)
+            distances = np.abs(values[:, None] - self.bids)
+            nearest = np.lexsort((distances, is_across_reserve))[:, :1]
+            moves = np.zeros(distances.shape)
+            np.put_along_axis(moves, nearest, 1.0, axis=1)
+            by_move.append(moves.ravel())
+        return tuple(by_move)
+
     def reach(self, by_move: Sequence[Floats]) -> tuple[Floats, ...]:
         return tuple(chances.copy() for chances in self.probabilities)
 

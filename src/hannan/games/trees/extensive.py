@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -84,6 +84,26 @@ class ExtensiveGame(AnyGame):
         """Each player's moves in a subgame-perfect equilibrium, if nothing is hidden."""
         return None
 
+    def first_guess(self) -> tuple[Floats, ...] | None:
+        """Each player's moves near the equilibrium that people expect, if there is such a one."""
+        return None
+
+    def key_for(self, player: int, name: object) -> Key | None:
+        """The key of the player's set that has this key, or one that is printed the same."""
+        if name in self.information_sets[player]:
+            return cast(Key, name)
+        return self._keys_by_text[player].get(shown(name))
+
+    @cached_property
+    def _keys_by_text(self) -> tuple[dict[str, Key], ...]:
+        """Keys as they are printed, unless two then look alike, and as JSON spells them."""
+        found = []
+        for sets in self.information_sets:
+            printed = {shown(key): key for key in sets}
+            spelled = {str(key): key for key in sets}
+            found.append(printed | spelled if len(printed) == len(sets) else spelled)
+        return tuple(found)
+
     def tabulate(self) -> Game:
         """The reduced table: an action for each way to choose at all the sets that one then meets.
 
@@ -109,7 +129,9 @@ def keys_of(labels: Sequence[Key], numbers: Sequence[int]) -> Sequence[Key]:
     return labels if len(distinct) == len(labels) and "" not in distinct else numbers
 
 
-def shown(key: Key) -> str:
+def shown(key: object) -> str:
+    if isinstance(key, tuple) and key:
+        return " ".join(map(str, key))
     return f"{key:.12g}" if isinstance(key, float) else str(key)
 
 
@@ -136,7 +158,10 @@ class Strategy(Printable, Mapping[Key, Floats]):
         self.moves = moves.view()
         self.moves.flags.writeable = False
 
-    def __getitem__(self, key: Key) -> Floats:
+    def __getitem__(self, name: object) -> Floats:
+        key = self.game.key_for(self.player, name)
+        if key is None:
+            raise KeyError(name)
         return self.moves[..., self.game._places[self.player][key]].copy()
 
     def __iter__(self) -> Iterator[Key]:

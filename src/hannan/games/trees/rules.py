@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from hannan.base import inputs
 from hannan.base.errors import InputError, brief
 from hannan.games.kinds import player_names
+from hannan.games.trees.extensive import shown
 from hannan.games.trees.nodes import CHANCE
 from hannan.games.trees.walking import Turn
 
@@ -57,7 +58,7 @@ class OwnRules:
         return _numbers("payoffs", self._payoffs(state), len(self.players), "player")
 
     def names(self, state: object, turn: Turn) -> tuple[str, ...]:
-        return tuple(map(str, turn.moves))
+        return tuple(map(shown, turn.moves))
 
     def _index(self, mover: object) -> int:
         if isinstance(mover, str) and self.players.count(mover) == 1:

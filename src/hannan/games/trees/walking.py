@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from hannan.base.errors import InputError, brief
 from hannan.games.trees.builder import TreeBuilder
+from hannan.games.trees.extensive import shown
 from hannan.games.trees.nodes import CHANCE, LEAF, most_nodes, require_room
 
 DEEPEST = 250_000  # moves in one play
@@ -126,7 +127,7 @@ class Walk(Generic[State]):
         else:
             key = turn.owner, turn.seen  # type: ignore[assignment]
         if key not in self._known:
-            label = "" if turn.owner == CHANCE else _label(turn.seen)
+            label = "" if turn.owner == CHANCE else shown(turn.seen)
             names = self.source.names(state, turn)
             index = self.builder.new_set(turn.owner, label, names, turn.chances)
             self._known[key] = index, turn.moves
@@ -147,12 +148,6 @@ class Walk(Generic[State]):
         moves = [actions[stop.index][stop.taken - 1] for stop in self._path[:12]]
         more = f", ... ({len(self._path):,} moves)" if len(self._path) > len(moves) else ""
         return f"after {', '.join(moves)}{more}"
-
-
-def _label(seen: Hashable) -> str:
-    if isinstance(seen, tuple) and seen:
-        return " ".join(map(str, seen))
-    return str(seen)
 
 
 def _refuse_if_vast(source: Source[State], plays: int) -> None:

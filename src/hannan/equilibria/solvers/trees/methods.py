@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import cast
 
@@ -65,7 +65,11 @@ def _search(problem: Problem) -> Search:
     induced = game.backward_induction()
     if induced is not None:
         yield Candidate(product(induced), "backward induction")
-    methods = _Methods(game, problem)
+    if problem.start is not None:
+        start = tuple(strategy.moves for strategy in problem.start.strategies)
+    else:
+        start = game.first_guess()
+    methods = _Methods(game, problem.tol, start)
     if problem.concept == "nash" or game.is_constant_sum:
         yield from methods.nash()
     else:
@@ -78,17 +82,18 @@ def fallback(problem: Problem) -> Iterable[Candidate]:
 
 
 class _Methods:
-    def __init__(self, game: ExtensiveGame, problem: Problem) -> None:
-        self.game, self.tol = game, problem.tol
+    def __init__(self, game: ExtensiveGame, tol: float, by_move: Sequence[Floats] | None) -> None:
+        self.game, self.tol = game, tol
         self.quotient, self.form = game.quotient, game.quotient.form
         start = None
-        if problem.start is not None:
-            by_move = [strategy.moves for strategy in problem.start.strategies]
+        if by_move is not None:
             start = self.quotient.lowered(game.form.by_sequence(by_move))
         self.learning = Learning(self.form, start)
         self.offered_gap, self.offered_at = math.inf, time.monotonic()
 
     def nash(self) -> Search:
+        if self.learning.gap <= self.tol:
+            yield self._offered(self.learning.behavior, "a first guess", self.learning.gap)
         while self._is_learning_best():
             yield self._learned()
         if self.game.is_constant_sum:
