@@ -23,6 +23,8 @@ def lines(text):
         ("winner,loser,is_tie / x,y,False / z,y,True / x,q,", {}),
         ("winner,loser,result / x,y,win / y,z,draw / x,q,KO", {}),
         ("winner,loser,result / x,y,2-0 / y,z,1-1 / x,q,3-1", {}),
+        ("loser,winner,result / y,x,2-0 / y,z,1-1 / q,x,3-1", {}),
+        ("a,b,winner,id / x,y,x,1 / y,x,x,1 / y,z,tie,1 / x,q,x,2 / x,q,x,2", {"cluster": "id"}),
         ("winner,loser,score / x,y,2-0 / y,z,1-1 / x,q,3-1", {"scores": "score"}),
         ("away,home,score / x,y,2-0 / y,z,1-1 / x,q,3-1", {"sides": ("away", "home")}),
         ("team,opponent,result / x,y,W / y,x,L / y,z,D / z,y,D / x,q,W", {}),
@@ -40,12 +42,21 @@ def test_ties_and_repeats_in_a_log_count_as_they_should(file, text, options):
         ("winner,loser,score / x,y,2-0 / y,z,1-1", "line 3.*equals the loser's"),
         ("winner,loser,winner_pts,loser_pts / x,y,2,0 / y,z,7,7", "line 3.*equals the loser's"),
         ("away,home,score / x,y,2-0 / y,z,1-1", "sides="),
+        ("fighter,opponent,win rate / x,y,8 / y,z,6 / x,z,9", "out_of="),
         ("deck,opponent,wins,losses / x,y,6,4 / x,z,5,5 / x,Total,11,9", "line 4.*sum up"),
     ],
 )
 def test_a_list_with_two_meanings_is_asked_about(file, text, message):
     with pytest.raises(hn.InputError, match=message):
         hn.rank(file(lines(text)))
+
+
+def test_judges_of_one_question_add_no_evidence(cli, file):
+    winners = ["x"] * 23 + ["y"] * 17
+    log = pd.DataFrame({"a": "x", "b": "y", "winner": winners, "question": range(40)})
+    votes = file(pd.concat([log] * 10).to_csv(index=False))
+    pd.testing.assert_frame_equal(hn.rank(votes, cluster="question").table, hn.rank(log).table)
+    assert cli("rank", votes, "--cluster", "question", "--json")["table"][1]["high"] == 0.5
 
 
 def test_a_list_of_scores_may_start_with_the_task(file):

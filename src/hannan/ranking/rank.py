@@ -33,6 +33,7 @@ def rank(
     record: Sequence[str] | str | None = None,
     rate: str | None = None,
     games: object = None,
+    cluster: str | None = None,
     out_of: float | None = None,
     counts: bool = False,
     margins: bool = False,
@@ -67,6 +68,8 @@ def rank(
         rate: The column of the first side's win rates.
         games: How many games each result stands for: a column, one number for all, or for a
             matrix of rates another matrix.
+        cluster: A column of a log, such as the question that several judges voted on. A pair's
+            rows that have the same value in it count together as one game.
         out_of: The rate of an agent who always wins, such as 1, 10 or 100.
         counts: Whether a matrix holds how often each row beat each column.
         margins: Whether the numbers are mean margins of victory, rather than rates.
@@ -94,6 +97,7 @@ def rank(
         record=names_in("record", record, 1, 3),
         rate=rate,
         games=games,
+        cluster=cluster,
         out_of=None if out_of is None else inputs.real("out_of", out_of, above=0),
         counts=inputs.flag("counts", counts),
         margins=inputs.flag("margins", margins),

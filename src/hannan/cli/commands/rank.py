@@ -13,7 +13,7 @@ from hannan.cli.reading import add_labels, add_reading, reading_of
 
 _AS_GIVEN = (
     *("sides", "winner", "outcomes", "record", "rate", "out_of", "counts", "margins", "separate"),
-    *("tasks", "lower", "missing", "ignore", "labels", "spellings", "bootstrap", "seed"),
+    *("tasks", "lower", "missing", "ignore", "labels", "spellings", "cluster", "bootstrap", "seed"),
 )
 
 
@@ -33,6 +33,7 @@ def add_options(command: ArgumentParser) -> None:
     add("--outcomes", nargs="+", metavar="WORD", help="its words for first, second and a tie")
     add("--scores", nargs="*", metavar="COLUMN", help="the sides' scores; alone, a matrix of them")
     add("--record", nargs="+", metavar="COLUMN", help="the first side's wins, losses and ties")
+    add("--cluster", metavar="COLUMN", help="a pair's rows that share it are one game")
     add("--rate", metavar="COLUMN", help="the first side's win rate")
 
     add = command.add_argument_group("rates, counts and margins").add_argument

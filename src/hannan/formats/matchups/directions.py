@@ -184,12 +184,16 @@ def _scale_of(grid: Grid, values: Floats, diagonal: Floats, are_rates: bool) -> 
 
 
 def _scale_by_size(grid: Grid, values: Floats, are_rates: bool) -> float:
-    """The least scale that holds every rate, unless most would fit a smaller one."""
+    """The least scale that holds every rate, unless most would fit a smaller one.
+
+    Tenths that all favor the same side may as well be percentages that all favor the second.
+    """
     given = values[~np.isnan(values)]
     scale = next((x for x in SCALES if given.max() <= x), None)
     if scale == 1 and (are_rates or given.min() >= 0):
         return scale
-    if scale and are_rates and np.median(given) > scale / 10:
+    is_lopsided = scale == 10 and not given.min() <= 5 <= given.max()
+    if scale and are_rates and np.median(given) > scale / 10 and not is_lopsided:
         return scale
     problem = f"do not add up to 1, 10 or 100, as rates would: {_OTHER_KINDS}"
     grid.require_agreement(~np.isnan(values + values.T), values, problem)

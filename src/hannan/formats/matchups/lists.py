@@ -113,13 +113,27 @@ def _require_plain_order(rows: _Rows) -> None:
 def _shares(rows: _Rows) -> Floats:
     """The first side's share of each battle, or NaN for one that is yet to be played."""
     roles = rows.roles
+    if roles.told_by == "order":
+        return shares_by_order(rows.header, roles.sides, roles.result)
     _require_plain_order(rows)
     if roles.told_by == "winner":
         words = rows.meaning.outcomes
         return shares_by_winner(rows.header, roles.sides, roles.result[0], rows.sides, words)
-    if roles.told_by == "scores":
-        return shares_by_scores(rows.table, roles.result)
-    return shares_by_order(rows.header, roles.sides, roles.result)
+    return shares_by_scores(rows.table, roles.result)
+
+
+def _clustered(rows: _Rows, column: str, played: Bools) -> Floats:
+    """Each row's part of the one game that a pair's rows in a cluster make together."""
+    j, sides, agents = rows.table.find(column), rows.sides, len(rows.sides.agents)
+    rows.used.add(j)
+    clusters = rows.table.labels(j)
+    if "" in clusters.distinct:
+        raise rows.table.error(clusters.first_row(""), j, "the cluster is missing")
+    pairs = np.minimum(sides.first, sides.second) * agents + np.maximum(sides.first, sides.second)
+    game_of = np.unique(pairs * len(clusters.distinct) + clusters.codes, return_inverse=True)[1]
+    games = rows.games()
+    votes = played * (1.0 if games is None else games)
+    return votes / np.bincount(game_of, votes).clip(1e-300)[game_of]
 
 
 def _listed_twice(rows: _Rows, won: Floats, tied: Floats, lost: Floats) -> Bools:
@@ -138,17 +152,22 @@ def _listed_twice(rows: _Rows, won: Floats, tied: Floats, lost: Floats) -> Bools
 def _battles(rows: _Rows) -> Results:
     sides = rows.sides
     options = ("winner", "outcomes") if rows.roles.told_by == "winner" else ("scores",)
-    rows.meaning.require_only("a log of battles", *_OPTIONS, "separate", *options)
+    rows.meaning.require_only("a log of battles", *_OPTIONS, "separate", "cluster", *options)
     shares = _shares(rows)
     agents, played = len(sides.agents), ~np.isnan(shares)
     # One pass counts each ordered pair's losses, ties, wins and unplayed fixtures.
     outcomes = np.where(played, 2 * shares, 3).astype(np.int64)
     cells = (sides.first * agents + sides.second) * 4 + outcomes
-    tallies = np.bincount(cells, rows.games(), 4 * agents**2).astype(float).reshape(agents, -1, 4)
+    cluster = rows.meaning.cluster
+    weights = rows.games() if cluster is None else _clustered(rows, cluster, played)
+    tallies = np.bincount(cells, weights, 4 * agents**2).astype(float).reshape(agents, -1, 4)
     lost, tied, won = tallies[..., 0], tallies[..., 1], tallies[..., 2]
     wins, ties, notes = won + lost.T, tied + tied.T, []
     twice = _listed_twice(rows, won, tied, lost)
-    if twice.any():
+    if cluster is not None:
+        notes.append(f"A pair's rows with the same {brief(cluster)} count as one battle.")
+        wins, ties = wins.round(9), ties.round(9)  # the parts of a game add up to a whole
+    elif twice.any():
         notes.append("A battle that is listed from both sides counts once.")
         wins[twice] /= 2
         ties[twice] /= 2

@@ -24,6 +24,7 @@ class Meaning:
     record: Names = ()
     rate: str | None = None
     games: object = None
+    cluster: str | None = None
     out_of: float | None = None
     counts: bool = False
     margins: bool = False

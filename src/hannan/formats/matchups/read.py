@@ -23,7 +23,7 @@ from hannan.formats.matchups.tasks import read_tasks, task_sheet
 from hannan.formats.sources import Reading, opened, require_only
 from hannan.formats.table import Table
 
-_FOR_LISTS = {"sides", "spellings", "winner", "outcomes", "record", "rate"}
+_FOR_LISTS = {"sides", "spellings", "winner", "outcomes", "record", "rate", "cluster"}
 _FOR_MATRICES = {"counts", "tasks", "labels", "ignore"}
 _FIRST = 20  # rows and columns, which show a table's layout
 
