@@ -239,3 +239,26 @@ def test_a_job_gives_round_numbers_back_as_they_came(history):
     table = history.assign(date=np.arange(40) + 100)
     made = hn.DailyJob().update(table, "y", time="date").fit.to_frame()
     pd.testing.assert_frame_equal(made, hn.aggregate(table, "y", time="date").to_frame())
+
+
+@pytest.mark.parametrize("blanks", [[], ["a"], ["a", "b", "c"]])
+@pytest.mark.parametrize("keys", [{}, {"by": "shop"}])
+def test_a_late_outcome_may_come_without_its_forecasts(blanks, keys, history, file):
+    table = history.assign(shop="north") if keys else history
+    job = hn.DailyJob()
+    job.update(table.assign(y=table.y[:35]), "y", **keys)
+    late = table[35:].drop(columns=list("abc")).assign(**dict.fromkeys(blanks, np.nan))
+    update = job.update(file(late.to_csv(index=False)))
+    assert (update.new, update.revised, update.erased) == (0, 5, 0)
+    assert_array_equal(update.fit.weights, hn.aggregate(table, "y", **keys).weights)
+    with pytest.raises(hn.InputError, match="a column for each expert"):
+        hn.Aggregator(list("abc")).update(history[["date", "y"]], "y")
+
+
+def test_a_job_says_what_blanks_erased(history):
+    job = hn.DailyJob()
+    job.update(history, "y")
+    update = job.update(history[30:32].assign(y=np.nan).drop(columns="c"))
+    assert update.erased == 4 and "erased 4 known values" in " ".join(repr(update).split())
+    assert job.update(history[30:32]).erased == 0
+    assert_array_equal(job.fit.predictions, hn.aggregate(history, "y").predictions)

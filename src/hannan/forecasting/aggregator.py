@@ -184,6 +184,8 @@ class Aggregator(Printable, Savable):
                 "an Aggregator takes one series of point forecasts, with its own delay: give "
                 "these to aggregate or to a DailyJob"
             )
+        if not data.x.shape[1]:
+            raise InputError("the table needs a column for each expert, besides the target")
         data, stream = self._aligned(fit_for(data, self._loss)), self._stream
         times, source = None, _NO_TABLE
         if data.dates is not None:

@@ -110,6 +110,8 @@ def find_columns(
     timeline, forecasts = time_and_experts(
         table, set(taken), time, forecasts, roles.get("dates"), theirs, any_order
     )
+    if not forecasts and not known:  # a later table may bring nothing but outcomes
+        raise InputError("it needs a column for each expert, besides the target")
     used = {*taken, *timeline.columns, *forecasts}
     unused = [j for j in range(table.width) if j not in used]
     if any_order and delay is None and issued is None:

@@ -14,7 +14,7 @@ from hannan.base.reports import Printable, Report, counted, report_of
 from hannan.base.savable import Savable
 from hannan.forecasting.aggregator import Aggregator
 from hannan.forecasting.combining import combine
-from hannan.forecasting.data import TableOptions, is_table, read_forecasts
+from hannan.forecasting.data import TableOptions, gathered, is_table
 from hannan.forecasting.fit import Fit
 from hannan.forecasting.forecasts import Column, Forecasts, label_text
 from hannan.forecasting.job_parts import JobParts, take
@@ -33,6 +33,7 @@ class DailyUpdate(Printable):
         new: How many of the table's rows were added.
         revised: How many replaced a row that differed.
         unchanged: How many were already kept as they are.
+        erased: How many kept forecasts and outcomes the revised rows left blank.
         unrevisable: How many were left out, as an aggregator had counted their rounds.
         rounds: How many rounds the job now has.
         through: The date or number of the last.
@@ -42,6 +43,7 @@ class DailyUpdate(Printable):
     new: int
     revised: int
     unchanged: int
+    erased: int
     unrevisable: int
     rounds: int
     through: str
@@ -54,6 +56,11 @@ class DailyUpdate(Printable):
 
     def _report(self) -> Report:
         note = f"Rows: {self.new:,} new, {self.revised:,} revised, {self.unchanged:,} unchanged. "
+        if self.erased:
+            note += (
+                f"Blanks in the revised rows erased {counted(self.erased, 'known value')}: if that "
+                "was not meant, give those rows again in full. "
+            )
         if self.unrevisable:
             note += (
                 f"It cannot revise {counted(self.unrevisable, 'row')} from before the state kept "
@@ -126,11 +133,12 @@ class DailyJob(Printable, Savable):
         # Until a job has a delay, the reader is to ask for one if the table seems to need it.
         is_first = parts["settings"] is None
         has_delay = delay is not None or not (is_first or settings.issued)
-        table = read_forecasts(
+        table = gathered(
             forecasts,
             settings.y if y is None else y,
-            delay=settings.delay if has_delay else None,
-            **cast(TableOptions, {**settings.table_options(), **reading}),
+            settings.delay if has_delay else None,
+            cast(TableOptions, {**settings.table_options(), **reading}),
+            known=() if settings.long else tuple(parts["prior"]),
         )
         parts["settings"] = _with_clock_of(table, settings)
         counts = take(parts, settings, table, prior)

@@ -79,7 +79,7 @@ def _require_same_clock(calendar: bool, dates: np.ndarray) -> None:
 
 def _named_as_before(table: Forecasts, known: dict[str, float], long: bool) -> Forecasts:
     """A column is a known expert's whatever its case. A table of strangers is another job's."""
-    if long or not known:
+    if long or not known or not table.experts:
         return table
     own = set(map(str, table.experts or ()))
     by_case = {name.lower(): name for name in known if name not in own}

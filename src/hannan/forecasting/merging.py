@@ -16,11 +16,12 @@ from hannan.forecasting.panels import series_key, text_order
 
 
 class RowCounts(NamedTuple):
-    """How many of a table's rows were of each sort."""
+    """How many of a table's rows were of each sort, and how many kept values its blanks erased."""
 
     new: int = 0
     revised: int = 0
     unchanged: int = 0
+    erased: int = 0
     unrevisable: int = 0
 
 
@@ -49,7 +50,10 @@ def merge(kept: Forecasts, table: Forecasts, long: bool) -> tuple[Forecasts, Row
     given = np.ones((len(table.y), 1, 1), bool) if table.given is None else table.given
     given = _laid_out(given, table, levels, experts if long else None, False)
     before = x[new_rounds]
-    after = np.where(given, _laid_out(table.by_level, table, levels, experts, np.nan), before)
+    # A round that comes with an outcome and no forecast at all only reports that outcome.
+    only_outcome = np.isnan(table.by_level).all(axis=(1, 2)) & ~np.isnan(table.y)
+    replaced = given & ~only_outcome[:, None, None]
+    after = np.where(replaced, _laid_out(table.by_level, table, levels, experts, np.nan), before)
     # A blank outcome erases none that the round's other rows still hold.
     others_remain = (~np.isnan(before) & ~given).any(axis=(1, 2))
     outcomes = np.where(np.isnan(table.y) & others_remain, y[new_rounds], table.y)
@@ -63,6 +67,7 @@ def merge(kept: Forecasts, table: Forecasts, long: bool) -> tuple[Forecasts, Row
     round_changed = _differs(y[new_rounds], outcomes) | (delays[new_rounds] != new_delays)
     new = given & (is_new_round[:, None, None] | (changed & ~had_forecast))
     revised = given & ~new & (changed | round_changed[:, None, None])
+    erased = _erased(before, after) + _erased(y[new_rounds], outcomes)
 
     x[new_rounds], y[new_rounds], delays[new_rounds] = after, outcomes, new_delays
     data = Forecasts(
@@ -79,11 +84,15 @@ def merge(kept: Forecasts, table: Forecasts, long: bool) -> tuple[Forecasts, Row
         delays=None if table.delays is None else delays,
     )
     unchanged = given & ~new & ~revised
-    return data, RowCounts(int(new.sum()), int(revised.sum()), int(unchanged.sum()))
+    return data, RowCounts(int(new.sum()), int(revised.sum()), int(unchanged.sum()), erased)
 
 
 def _differs(a: Floats, b: Floats) -> Bools:
     return (a != b) & ~(np.isnan(a) & np.isnan(b))
+
+
+def _erased(before: Floats, after: Floats) -> int:
+    return int(np.count_nonzero(np.isnan(after) & ~np.isnan(before)))
 
 
 def _all_experts(kept: Forecasts, table: Forecasts, long: bool) -> tuple[object, ...]:

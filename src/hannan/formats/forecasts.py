@@ -98,8 +98,6 @@ def time_and_experts(
             table.find(table.names[j], "expert")  # refuses a name that two columns have
             if j not in known:
                 _require_expert(table, j, timeline.times if shared else None)
-    if not experts:
-        raise InputError("it needs a column for each expert, besides the target")
     return timeline, list(experts)
 
 
