@@ -60,6 +60,14 @@ class Bidders(NamedTuple):
         """About how many steps all bidders' values take."""
         return len(self.bids) * (len(self.worths) + len(self.counts) ** 2 * len(self.lots))
 
+    @property
+    def newton_work(self) -> int:
+        """About how many steps it takes to set up and solve the equations of Newton's method."""
+        shares = len(self.counts) * len(self.bids)
+        slopes = 2 * shares**2 * int(self.counts.sum()) * len(self.lots)
+        products = shares**3 + len(self.worths) * len(self.bids) ** 2  # which BLAS makes quick
+        return slopes + products // 20 + 100 * len(self.worths) * len(self.bids)
+
     def unknowns(self, sequences: int) -> int:
         """How many unknowns Newton's method may have to solve for all at once."""
         return 3 * len(self.counts) * len(self.bids)

@@ -52,6 +52,11 @@ class Leaves(NamedTuple):
         """About how many steps all players' values take."""
         return len(self.weights)
 
+    @property
+    def newton_work(self) -> int:
+        """About how many steps it takes to set up and solve the equations of Newton's method."""
+        return 400 * self.work
+
     def unknowns(self, sequences: int) -> int:
         """How many unknowns Newton's method may have to solve for all at once."""
         return sequences

@@ -13,17 +13,17 @@ import numpy as np
 from scipy.linalg.lapack import dgetrf, dgetrs
 
 from hannan.base.arrays import Floats
-from hannan.equilibria.solvers.trees.conditions import Conditions, System
+from hannan.equilibria.solvers.trees.conditions import OVERHEAD, Conditions, System
 from hannan.games.trees.bidders import Bidders
 from hannan.games.trees.form import SequenceForm
 
-_SLOPE_STEPS_PER_ENTRY = 50  # steps of `Bidders.terms` that take as long as an entry of a factor
+_STEPS_PER_ENTRY = 50  # steps that take as long as an entry of a sparse factor
 
 
 class BidConditions(Conditions):
     def linearized(self, plans: Floats, slacks: Floats) -> System | None:
         system = _BidSystem(self.form, plans, slacks)
-        self.work += system.entries
+        self.work += OVERHEAD + self.form.payoffs.newton_work // _STEPS_PER_ENTRY
         return None if system.is_singular else system
 
 
@@ -46,8 +46,6 @@ class _BidSystem:
         swaps = np.count_nonzero(self._pivots != np.arange(len(shares)))
         flips = swaps + np.count_nonzero(self._factors.diagonal() < 0)
         self.sign = -1 if flips % 2 else 1
-        slope_steps = matrix.size * int(bidders.counts.sum()) * len(bidders.lots)
-        self.entries = form.size + matrix.size + slope_steps // _SLOPE_STEPS_PER_ENTRY
 
     def _by_bid(self, amounts: Floats) -> Floats:
         return amounts[self._form.actions].reshape(-1, len(self._bidders.bids))

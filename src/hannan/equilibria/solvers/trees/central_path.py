@@ -27,7 +27,7 @@ from hannan.games.trees.leaves import Leaves
 from hannan.games.trees.sequences import fill_subtotals
 
 _CONDITIONS: dict[type, type[Conditions]] = {Leaves: Conditions, Bidders: BidConditions}
-_MOST_WORK = 3 * 10**8  # in all attempts, as `Conditions` counts it: about half a minute
+_MOST_WORK = 3 * 10**8  # in all attempts, as `Conditions` counts it: about 20 s
 _ATTEMPTS = 8
 _MOST_STEPS = 5000  # in an attempt
 _MOST_CORRECTIONS = 8

@@ -16,7 +16,7 @@ from hannan.games.trees.form import SequenceForm
 _NEWTON_STEPS = 6
 _LARGEST_SUPPORT = 2000  # for which Newton's method is quick
 _DENSEST_SUPPORT = 80_000  # entries of its equations, likewise
-_OVERHEAD = 5000  # of a factorization, as a number of entries that take as long
+OVERHEAD = 10_000  # of a factorization, as a number of entries that take as long
 _DAMPING = 1e-14  # of least squares, since ties leave the equations short of full rank
 
 
@@ -96,7 +96,7 @@ class Conditions:
     def linearized(self, plans: Floats, slacks: Floats) -> System | None:
         """The Jacobian, ready to solve. None if it is singular."""
         system = _factored(self._jacobian(plans, slacks))
-        self.work += _OVERHEAD + (0 if system is None else system.factors.nnz)
+        self.work += OVERHEAD + (0 if system is None else system.factors.nnz)
         return system
 
     def _jacobian(self, plans: Floats, slacks: Floats) -> sparse.coo_array:

@@ -38,6 +38,7 @@ _PATIENCE = 20_000  # without halving the gap, beyond as many as were played bef
 # These count steps, as `SequenceForm.work` does.
 _TRIVIAL = 300_000  # that learning is given in any case, since exact methods start slowly
 _SMALL_ROUND = 40_000  # the whole program of such a game is quicker than a second try on a support
+_LONGEST_STEP = 2 * 10**8  # half a step of the central path, in which Ctrl-C is not heard
 
 _UNUSED = 1e-4  # an action that is played less is not in the support
 _WIDEST_SUPPORT = 0.5  # as a share of all sequences; past it, the whole program is quicker
@@ -99,13 +100,13 @@ class _Methods:
         if self.game.is_constant_sum:
             yield from self._programs()
         unknowns = self.form.payoffs.unknowns(self.form.size)
-        if unknowns <= _QUICK_PATH:
+        has_short_steps = self.form.payoffs.newton_work <= _LONGEST_STEP
+        if has_short_steps and unknowns <= _QUICK_PATH:
             yield from self._path()
         while not self._is_learning_stalled():
             yield self._learned()
         yield self._offered(self.learning.behavior, _LEARNED, self.learning.gap)
-        # One of its steps could now outlast a time limit.
-        if _QUICK_PATH < unknowns <= _LARGEST_PATH and DEADLINE.get() == math.inf:
+        if has_short_steps and _QUICK_PATH < unknowns <= _LARGEST_PATH:
             yield from self._path()
 
     def coarse(self) -> Search:
