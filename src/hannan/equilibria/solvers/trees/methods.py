@@ -66,10 +66,10 @@ def _search(problem: Problem) -> Search:
     induced = game.backward_induction()
     if induced is not None:
         yield Candidate(product(induced), "backward induction")
-    if problem.start is not None:
-        start = tuple(strategy.moves for strategy in problem.start.strategies)
-    else:
+    if problem.start is None:
         start = game.first_guess()
+    else:
+        start = tuple(strategy.moves for strategy in problem.start.strategies)
     methods = _Methods(game, problem.tol, start)
     if problem.concept == "nash" or game.is_constant_sum:
         yield from methods.nash()
