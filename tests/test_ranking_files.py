@@ -20,6 +20,7 @@ def lines(text):
     ("text", "options"),
     [
         ("winner,loser,draw / x,y,0 / y,z,1 / x,q,0", {}),
+        ("winner,loser,draw / x,y, / y,z,1 / x,q,0", {}),
         ("winner,loser,is_tie / x,y,False / z,y,True / x,q,", {}),
         ("winner,loser,result / x,y,win / y,z,draw / x,q,KO", {}),
         ("winner,loser,result / x,y,2-0 / y,z,1-1 / x,q,3-1", {}),

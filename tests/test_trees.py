@@ -140,6 +140,8 @@ def test_pygambits_trees_are_taken_through_their_text():
     for way in {"to_efg": lambda _: POKER}, {"write": lambda _, kind: {"efg": POKER}[kind]}:
         game = type("Game", (), {"__module__": "pygambit.gambit", "is_tree": True, **way})()
         assert hn.as_game(game).size == 11
+    newer = {"__module__": "pygambit.gambit", "to_efg": lambda _: POKER}
+    assert hn.as_game(type("ExtensiveGame", (), newer)()).size == 11
 
 
 @pytest.mark.parametrize(

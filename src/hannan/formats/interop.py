@@ -91,7 +91,8 @@ def _from_quantecon(game: Foreign) -> Game:
 
 
 def _from_gambit(game: Foreign) -> AnyGame:
-    if getattr(game, "is_tree", False):
+    # From version 17 on, a tree has a class of its own and no `is_tree`.
+    if getattr(game, "is_tree", False) or type(game).__name__ == "ExtensiveGame":
         from hannan.formats.foreign_trees import from_gambit
 
         return from_gambit(game)

@@ -81,7 +81,7 @@ class Outline:
             return False
         # The row below is a header, whose corner may be empty.
         header_width = len(below.filled) if below.cells[0] else len(below.filled) + 1
-        return len(filled) != header_width or alone
+        return len(filled) not in (header_width, self.width) or alone
 
     def _is_note(self, i: int) -> bool:
         """As `_is_prose`, and also a sentence under numbers that spaces part."""
