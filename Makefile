@@ -19,7 +19,7 @@ lint: .venv/with-lint
 	$(BIN)/lint-imports
 
 docs: .venv/with-docs
-	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 figures: .venv/installed
 	for script in examples/*.py; do $(BIN)/python $$script docs/figures || exit; done

@@ -17,7 +17,7 @@ from hannan.saving.schema import SCHEMAS
 
 
 def save(result: object, path: PathName) -> None:
-    """Save a run, agent, aggregator or solution to one file. `result.save(path)` does the same."""
+    """Save a run, agent, aggregator, daily job or solution to one file, as `result.save` does."""
     for kind, schema in SCHEMAS.items():
         if isinstance(result, getattr(hn, schema.class_name)):
             write_archive(path, {"kind": kind, **schema.describe(result)})
@@ -26,7 +26,7 @@ def save(result: object, path: PathName) -> None:
 
 
 def load(path: PathName, *, game: object = None, learners: object = (), loss: object = None) -> Any:
-    """Open a saved run, agent, aggregator or solution.
+    """Open a saved run, agent, aggregator, daily job or solution.
 
     A file never holds code. If you saved something that uses your own, give that back. Anything
     given must be what the file was saved with.
