@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 import hannan as hn
 
@@ -112,4 +113,34 @@ def more_results():
     return {name: (result, {}) for name, result in results.items()} | {
         "own-learners": (hn.play("shapley", own, 5, seed=0), {"learners": [Prod()]}),
         "own-game": (hn.play(own_game(), rounds=5, seed=0), {"game": own_game()}),
+    }
+
+
+def shop_days(days):
+    """Two shops' sales and three experts' forecasts of them."""
+    rows = [
+        (f"2027-01-{day:02}", shop, *(10 + waves(31, 2, 4)[day, k]))
+        for day in days
+        for k, shop in enumerate(["north", "south"])
+    ]
+    return pd.DataFrame(rows, columns=["date", "shop", "sold", "a", "b", "c"])
+
+
+def second_results():
+    """What version 2 added, beside one result of each older kind."""
+    calm = hn.play("cournot", rounds=9, seed=0, record=2, burn_in=3)
+    pricing = hn.games.logit_bertrand(prices=3)
+    learned = hn.play(pricing, hn.QLearning(beta=1e-2), 50, runs=2, seed=0, record=10)
+    auction = hn.games.private_auction([[0, 1], [0, 0.5, 1]], [0, 0.5, 1], "first")
+    job = hn.DailyJob()
+    job.update(shop_days(range(1, 9)), "sold", by="shop")
+    older = first_results() | {"aggregator": updated(4, "default", delay=1)}
+    return older | {
+        "shocked": calm.resume(4, game=hn.games.cournot(intercept=13)),
+        "forced": learned.resume(2, force={0: 1}, learn=False),
+        "recovering": hn.play("shapley", hn.AdaHedge(recover=True), 20, seed=0),
+        "tree": hn.play("kuhn", "regret-matching", 9, feedback="expected", alternate=True),
+        "sampled-tree": hn.play("kuhn", "regret-matching", 20, runs=2, seed=0),
+        "private-auction": hn.play(auction, "exp3-ix", 20, seed=0),
+        "daily-job": job,
     }

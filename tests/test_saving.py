@@ -130,6 +130,13 @@ def test_files_of_version_1_open_and_go_on():
     assert_alike(saved, hn.play("cournot", rounds=5, seed=0), "unused-lipschitz")
 
 
+def test_files_of_version_2_open_and_go_on():
+    for name, fresh in saved_results.second_results().items():
+        assert_alike(hn.load(SAVED / "version-2" / f"{name}.hannan"), fresh, name)
+    poker = hn.load(SAVED / "version-2" / "tree-solution.hannan")
+    assert poker.payoffs[0] == pytest.approx(-1 / 18)
+
+
 def assert_alike(saved, fresh, name):
     assert_allclose(outlook(saved), outlook(fresh), rtol=1e-8, atol=1e-8, err_msg=name)
 
@@ -140,7 +147,8 @@ def outlook(result):
         longer = result.resume(30)
         history = longer.to_frame().drop(columns="player").to_numpy(float)
         states = [x for k in range(len(result.learners)) for x in longer.state(k).values()]
-        return np.hstack([x.ravel() for x in (history, *longer.last, *longer.average, *states)])
+        strategies = [getattr(x, "moves", x) for x in (*longer.last, *longer.average)]
+        return np.hstack([x.ravel() for x in (history, *strategies, *states)])
     if isinstance(result, hn.Agent):
         if result.learner.feedback == "bandit":
             result.observe(0.3)
@@ -149,4 +157,6 @@ def outlook(result):
         return [*result.strategy, result.regret("swap"), result.bound]
     if isinstance(result, hn.Aggregator):
         return result.update(saved_results.waves(6, len(result.experts)), [1, 4, 2, 0, 1, 0])
+    if isinstance(result, hn.DailyJob):
+        return result.update(saved_results.shop_days(range(7, 12))).fit.predictions
     return [*result.joint.flat, result.objective]
