@@ -10,7 +10,6 @@ from typing import Generic, NamedTuple, TypeVar
 import cloudpickle
 import numpy as np
 
-
 from hannan.base.arrays import Floats, Ints
 from hannan.learners.contract.copies import Copies
 from hannan.numerics.fields import FieldType, fields_viewer
