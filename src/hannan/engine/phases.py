@@ -65,7 +65,8 @@ def count_profile(turn: Turn) -> None:
 def _joint_parts(turn: Turn) -> tuple[Floats, Floats, int]:
     """These kernels' record is the joint table, its padding and its backlog. Also the last size."""
     cells = turn.ints[0]
-    backlog = part(turn.record, padded(cells), max(0, len(turn.record) - padded(cells)))
+    start = min(padded(cells), len(turn.record))  # with no backlog, the record has no padding
+    backlog = part(turn.record, start, len(turn.record) - start)
     return part(turn.record, 0, cells), backlog, turn.sizes[len(turn.sizes) - 1]
 
 
