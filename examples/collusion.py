@@ -49,7 +49,7 @@ for price, name in [
     left.axhline(price, color="gray", linewidth=0.8)
     left.text(15, price + 0.005, name, color="gray", ha="right")
 left.set(title="A forced best reply in round 1", xlabel="round", ylabel="mean price")
-left.legend(frameon=False, loc=(0.52, 0.25), fontsize="small")
+left.legend(frameon=False, loc=(0.42, 0.25), fontsize="small")
 
 sellers = {"Q-learning": colluding, "Hedge": competing, "Blum-Mansour": swapping}
 for place, run in enumerate(sellers.values()):
