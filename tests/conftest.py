@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 
 import matplotlib as mpl
@@ -14,6 +15,11 @@ settings.register_profile(
     "quick", deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, which the tests of interrupts need.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
