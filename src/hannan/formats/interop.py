@@ -28,7 +28,7 @@ def as_game(source: object, **options: Any) -> AnyGame:
     It takes pandas and Polars frames, and games of Nashpy, QuantEcon, pygambit and OpenSpiel.
     `play`, `solve`, `check` and `audit` take all of these too. The options are `read_game`'s.
     """
-    if isinstance(source, AnyGame) and not options:  # the usual case, which short calls feel
+    if isinstance(source, AnyGame) and not any(options.values()):
         return source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and is_file_name(source)):
         from hannan.formats.files import read_game
@@ -39,8 +39,6 @@ def as_game(source: object, **options: Any) -> AnyGame:
         return _from_frame(source, **options)
     if any(options.values()):
         raise InputError(f"only files and frames take {', '.join(filter(options.get, options))}")
-    if isinstance(source, AnyGame):
-        return source
     if isinstance(source, str):
         return specs.build("game", source, built_in_games())
     library = next((name for name in libraries if name in _READERS), None)
